@@ -13,8 +13,11 @@ PACKAGES = ["analysis", "designs", "planning", "io", "export", "report", "reprod
 RETURNED = [
     "estimators.study.Study",
     "core.rule.DecisionRule",
-    "adaptive.run.Run",
-    "estimators.adaptive.Outcomes",
+    "fitted.fixed.FixedModel",
+    "fitted.adaptive.AdaptiveModel",
+    "fitted.runs.Run",
+    "fitted.runs.FixedRun",
+    "fitted.adaptive.Outcomes",
     "adaptive.stopping.CostCurve",
 ]
 INTRODUCTION = """# API

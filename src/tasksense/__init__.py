@@ -22,6 +22,7 @@ _HOMES = {
     "estimators.subspace": ["SubspaceClassifier"],
     "export": ["export_c", "export_csv", "export_dmd", "export_onnx"],
     "estimators.loading": ["load"],
+    "fitted.opening": ["open_model"],
     "planning": ["Plan", "compare_designs", "plan"],
     "report": ["write_report"],
     "io": ["Dataset", "read_data"],

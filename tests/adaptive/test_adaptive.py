@@ -15,7 +15,7 @@ from tasksense import (
     Sensor,
     load,
 )
-from tasksense.adaptive.run import Run
+from tasksense.fitted.runs import Run
 
 NOISY = Instrument(noise_variance=1.0)
 

@@ -1,28 +1,65 @@
+import os
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 import tasksense
+from tasksense.cli import cluster as sharing
 
 distributed = pytest.importorskip("distributed")
+DESIGN = ("-m", 2, "--patterns", "binary", "--noise-variance", 1)
 
 
-def test_a_cluster_gives_what_one_machine_does(cli, trees, tmp_path, monkeypatch):
-    monkeypatch.setattr("tasksense.core.arrays.BLOCK_VALUES", 100)
-    model, labels = tmp_path / "model.npz", tmp_path / "labels.csv"
-    np.save(tmp_path / "signals.npy", trees.X)
+@pytest.fixture
+def cluster(monkeypatch):
+    monkeypatch.setattr("tasksense.core.arrays.BLOCK_VALUES", 300)
     with distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
-        remote = ("--scheduler", cluster.scheduler_address)
-        words = ("-m", 2, "--patterns", "binary", "--noise-variance", 1, "--no-compare")
-        cli.succeed("design", trees.table, *words, *remote, "-o", model)
-        cli.succeed("classify", model, tmp_path / "signals.npy", "--signals", *remote, "-o", labels)
-        worked_on = " ".join(cluster.scheduler.task_prefixes)
+    ) as started:
+        yield started
+
+
+def test_a_cluster_gives_what_one_machine_does(cli, trees, tmp_path, cluster):
+    model, labels = tmp_path / "model.npz", tmp_path / "labels.csv"
+    np.save(tmp_path / "signals.npy", trees.X)
+    remote = ("--scheduler", cluster.scheduler_address)
+    cli.succeed("design", trees.table, *DESIGN, "--no-compare", *remote, "-o", model)
+    cli.succeed("classify", model, tmp_path / "signals.npy", "--signals", *remote, "-o", labels)
+    worked_on = " ".join(cluster.scheduler.task_prefixes)
     assert "summarise" in worked_on
     assert "decide" in worked_on
     shared, local = tasksense.load(model), tasksense.load(trees.model)
     np.testing.assert_allclose(shared.class_means_, local.class_means_)
     assert [row["label"] for row in cli.read(labels)] == trees.y.tolist()
+
+    words = ("plan", trees.table, "--target-error", 0.2, "--snr-db", -3, "--folds", 2)
+    there, here = cli.succeed(*words, *remote), cli.succeed(*words)
+    assert "rates" in " ".join(cluster.scheduler.task_prefixes)
+    assert there["n_measurements"] == here["n_measurements"]
+    assert there["error"] == pytest.approx(here["error"], abs=1e-3)
+
+
+def test_a_design_outlives_a_worker_that_stops_with_its_blocks(
+    cli, trees, tmp_path, cluster, monkeypatch
+):
+    scattered, sendings = sharing._scattered, []
+
+    def lose_the_first(X, client):
+        sendings.append(scattered(X, client))
+        if len(sendings) == 1:
+            victim = next(worker for worker, keys in client.has_what().items() if keys)
+            with suppress(OSError):
+                client.run(os._exit, 1, workers=[victim])
+        return sendings[-1]
+
+    monkeypatch.setattr(sharing, "_scattered", lose_the_first)
+    model, remote = tmp_path / "model.npz", ("--scheduler", cluster.scheduler_address)
+    cli.succeed("design", trees.table, *DESIGN, "--no-compare", *remote, "-o", model)
+    assert len(sendings) == 2
+    shared, local = tasksense.load(model), tasksense.load(trees.model)
+    np.testing.assert_allclose(shared.class_means_, local.class_means_)
+    np.testing.assert_array_equal(shared.class_counts_, local.class_counts_)
 
 
 def test_a_blank_address_starts_no_cluster(cli, trees, tmp_path):

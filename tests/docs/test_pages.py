@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tasksense.cli.app import app
-from tasksense.estimators.loading import _PARTS
+from tasksense.fitted.opening import PARTS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -75,5 +75,5 @@ def test_api_page_is_current():
 def test_stored_types_have_the_fields_that_the_format_states():
     types = text_of(ROOT / "docs" / "model-file.md").partition("## Types")[2]
     rows = (re.findall(r"`(\w+)`", row) for row in re.findall(r"^\| `.*", types, re.M))
-    stored = {kind.__name__: [field.name for field in fields(kind)] for kind in _PARTS}
+    stored = {kind.__name__: [field.name for field in fields(kind)] for kind in PARTS}
     assert stored == {name: names for name, *names in rows}

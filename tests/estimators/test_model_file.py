@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tasksense import InputError, Variation, load
+from tasksense import InputError, Variation, load, open_model
 
 STORED = Path(__file__).parent / "format_1"
 KINDS = ["gaussian", "poisson", "adaptive"]
@@ -27,7 +27,8 @@ quick = settings(
 def test_stored_models_still_give_their_answers(kind, tmp_path):
     expected = np.load(STORED / "expected.npz")
     load(STORED / f"{kind}.npz").save(tmp_path / "again")
-    for model in load(STORED / f"{kind}.npz"), load(tmp_path / "again"):
+    original = STORED / f"{kind}.npz"
+    for model in load(original), load(tmp_path / "again"), open_model(original):
         np.testing.assert_array_equal(model.predict(SIGNALS), expected[f"{kind}_labels"])
         np.testing.assert_allclose(
             model.predict_proba(SIGNALS), expected[f"{kind}_probabilities"], atol=1e-6
@@ -48,8 +49,9 @@ def test_stored_settings_come_back_whole():
 
 
 def opened_or_refused(path):
-    with suppress(InputError), np.errstate(all="ignore"):
-        assert len(load(path).predict(SIGNALS)) == len(SIGNALS)
+    for opener in load, open_model:
+        with suppress(InputError), np.errstate(all="ignore"):
+            assert len(opener(path).predict(SIGNALS)) == len(SIGNALS)
 
 
 @given(st.sampled_from(KINDS), st.floats(0, 0.9999), st.integers(0, 255), st.booleans())

@@ -7,7 +7,8 @@ import pytest
 from distributed import Client, LocalCluster, get_worker
 from synthetic import blobs
 
-from tasksense import CompressiveClassifier, Instrument
+from tasksense import CompressiveClassifier, Instrument, plan
+from tasksense.core import arrays
 from tasksense.fitting import reduction, summary
 
 
@@ -27,6 +28,22 @@ def test_a_memory_map_is_fitted_and_classified_from_a_bounded_sample(tmp_path, m
     tracemalloc.stop()
     assert peak < X.nbytes / 2
     assert np.mean(labels == y) > np.mean(X[:, :3].argmax(axis=1) == y) - 0.005
+
+
+def test_a_plan_never_copies_a_memory_map_or_a_fold_of_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(summary, "MOST_ROWS", 1000)
+    monkeypatch.setattr(arrays, "BLOCK_VALUES", 200_000)
+    X, y = blobs(20_000, n_features=200)
+    np.save(tmp_path / "X.npy", X)
+    settings = {"target_error": 0.05, "instrument": classifier().instrument, "random_state": 0}
+    plan(X[::500], y[::500], baselines=(), max_measurements=1, **settings)
+    tracemalloc.start()
+    found = plan(np.load(tmp_path / "X.npy", mmap_mode="r"), y, baselines=(), **settings)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
+    assert found.n_measurements == 2
+    assert found.classifier.class_counts_.sum() == len(X)
 
 
 def test_wide_signals_need_no_square_matrix(monkeypatch):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tasksense.adaptive.kernel import advance
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array, Indices
 
@@ -11,7 +10,9 @@ class Beliefs:
     """patterns (n,): each run's next pattern. class_scores (n, L). gains (n, P). promises (n,)."""
 
     def __init__(self, policy: Policy, n_runs: int) -> None:
-        self.policy, self.n_steps = policy, -1
+        from tasksense.adaptive.kernel import advance
+
+        self.policy, self.n_steps, self._advance = policy, -1, advance
         self.patterns, self.promises = np.zeros(n_runs, np.intp), np.zeros(n_runs)
         self.class_scores = np.zeros((n_runs, policy.n_classes))
         self.gains = np.zeros((n_runs, len(policy.patterns)))
@@ -31,7 +32,7 @@ class Beliefs:
 
     def absorb(self, runs: Indices, readings: Array) -> None:
         """Give these runs the readings of their patterns. The others are left behind."""
-        advance(*self.policy.tables, self.n_steps, runs, readings, *self._arrays)
+        self._advance(*self.policy.tables, self.n_steps, runs, readings, *self._arrays)
         self.n_steps += 1
         order = self.policy.order
         if order is not None and self.n_steps < len(order):

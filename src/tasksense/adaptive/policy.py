@@ -9,6 +9,7 @@ from tasksense.core.arrays import Array, Indices, all_shaped
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
 from tasksense.core.labels import lists_every_class
+from tasksense.core.sensor import Sensor
 
 MOST_STEPS = 64
 
@@ -47,11 +48,17 @@ class Policy:
     @cached_property
     def step_costs(self) -> Array:
         """(T,) one for each pattern or, under a total time, the time that each step takes."""
-        if self.instrument.total_time is None:
-            return np.ones(len(self.exposures))
-        return np.array(
-            [self.instrument.time_spent(exposure) for exposure in self.exposures[:, None]]
-        )
+        return np.array([self.instrument.cost(one) for one in self.exposures[:, None]], float)
+
+    @cached_property
+    def spent(self) -> Array:
+        """(T,) the cost of a run that ends with each step."""
+        return np.cumsum(self.step_costs)
+
+    @cached_property
+    def bank(self) -> Sensor:
+        """The patterns as a sensor, whose exposures belong to the steps and not to them."""
+        return Sensor.relaxed(self.patterns, self.instrument, self.exposures)
 
     @cached_property
     def variances(self) -> Array:
@@ -102,5 +109,7 @@ class Policy:
             and np.isin(order, range(count)).all()
         )
         whole = 0 < steps <= MOST_STEPS and lists_every_class(self.owners, n_classes)
+        levels = [self.threshold, self.sharpness, self.misfit_limit or 0.0]
+        shapes.append((np.array(levels, float).clip(-1e300, 1e300), (3,)))
         if not (playable and whole and all_shaped(shapes)):
             raise InputError("the policy's arrays do not fit together")

@@ -36,9 +36,7 @@ def cost_curve(policy: Policy, traces: Traces, labels: Indices) -> CostCurve:
     thresholds = np.append(np.finfo(float).max, np.quantile(passed, levels) if len(passed) else ())
     ends = np.stack([traces.last_steps(threshold) for threshold in thresholds])
     wrong = traces.labels[np.arange(len(labels)), ends] != labels
-    return CostCurve(
-        thresholds, np.cumsum(policy.step_costs)[ends].mean(axis=1), wrong.mean(axis=1)
-    )
+    return CostCurve(thresholds, policy.spent[ends].mean(axis=1), wrong.mean(axis=1))
 
 
 def safe_budget(policy: Policy, mean_cost: float, n_signals: int) -> float:

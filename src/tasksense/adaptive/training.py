@@ -20,10 +20,11 @@ from tasksense.core.arrays import Array, Indices, amount
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
+from tasksense.core.progress import Progress, stage
 from tasksense.core.sensor import Sensor
 from tasksense.designs.bound import bound_design
 from tasksense.designs.constraints import choice_for
-from tasksense.designs.learning import Progress, learn
+from tasksense.designs.learning import learn
 from tasksense.designs.workspace import Brief
 from tasksense.fitting.calibration import calibrate
 from tasksense.fitting.evidence import Evidence
@@ -83,7 +84,7 @@ def train(
     """Design the bank on `evidence.whole`, and calibrate on the reserve if there is one."""
     samples, new = evidence.whole, evidence.reserve or evidence.whole
     mean_time = goal.mean_cost or (instrument.total_time or 0.0) / 4
-    designed = _designed(evidence, instrument, mean_time, rng, lambda share: progress(0.6 * share))
+    designed = _designed(evidence, instrument, mean_time, rng, stage(progress, 0, 0.6))
     light = float((np.abs(designed.patterns) @ samples.mean).mean())
     policy = bank_policy(
         samples, designed, instrument, exposure_schedule(instrument, mean_time, light), rng
@@ -132,7 +133,7 @@ def train(
     else:
         error = counted_error(wrong, new.groups[rows])
     progress(1.0)
-    return Trained(policy, error, float(np.cumsum(policy.step_costs)[ends[1]].mean()))
+    return Trained(policy, error, float(policy.spent[ends[1]].mean()))
 
 
 def _designed(
@@ -157,7 +158,7 @@ def _designed(
 
 def _rates(policy: Policy, samples: Samples, rows: Indices, rng: np.random.Generator) -> Array:
     """The bank's rates for these samples, each with its own draw of what the axes leave out."""
-    detectors = Sensor.relaxed(policy.patterns, policy.instrument, np.ones(0)).detector_rows
+    detectors = policy.bank.detector_rows
     rates = samples.points[rows] @ samples.project(detectors).T + detectors @ samples.mean
     if samples.leftover.any():
         root = np.linalg.qr((detectors * np.sqrt(samples.leftover)).T, mode="r")

@@ -1,6 +1,5 @@
 """`tasksense classify`."""
 
-import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
@@ -45,10 +44,10 @@ def classify(
     """
     import numpy as np
 
-    from tasksense import load
-    from tasksense.export.fitted import decision_labels
+    from tasksense import open_model
+    from tasksense.fitted.parts import decision_labels
 
-    classifier = load(model)
+    classifier = open_model(model)
     labels = decision_labels(classifier)
     source = _open(classifier, path, signals, reading)
     outputs, writer = _writer(output, source, labels, probabilities)
@@ -89,17 +88,17 @@ def _decide(
     """Indices into `labels` for the block's usable rows, then their probabilities if asked."""
     import numpy as np
 
+    from tasksense.core.labels import indices_among
+
     rows = block.usable
-    with warnings.catch_warnings():  # the reader has already matched the columns' names
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        if hasattr(classifier, "policy_"):
-            places = {label: place for place, label in enumerate(labels)}
-            decisions = np.array([places[name] for name in classifier.predict(rows).tolist()], int)
-            shares = classifier.predict_proba(rows) if probabilities else None
-        else:
-            readings = classifier.transform(rows) if signals else rows
-            decisions = classifier.rule_.predict(readings) % len(labels)  # a rejection comes last
-            shares = classifier.rule_.predict_proba(readings) if probabilities else None
+    if hasattr(classifier, "policy_"):
+        runs = classifier.outcomes(rows)
+        decisions = indices_among(runs.labels, np.array(labels, object))
+        shares = runs.probabilities if probabilities else None
+    else:
+        readings = classifier.transform(rows) if signals else rows
+        decisions = classifier.rule_.predict(readings) % len(labels)  # a rejection comes last
+        shares = classifier.rule_.predict_proba(readings) if probabilities else None
     if shares is None:
         return (decisions,)
     if shares.shape[1] < len(labels):  # the last column says whether the reading was rejected
@@ -108,7 +107,7 @@ def _decide(
 
 
 def _open(classifier: Any, path: Path, signals: bool, reading: FileOptions) -> "Unlabelled":
-    from tasksense.export.fitted import policy_of, sensor_of
+    from tasksense.fitted.parts import policy_of, sensor_of
     from tasksense.io import open_readings, open_signals
 
     sensor = sensor_of(classifier)

@@ -15,6 +15,7 @@ Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
 ]
 _WAIT_SECONDS = 30
+_RESENDS = 3
 
 
 @contextmanager
@@ -44,10 +45,34 @@ def connected(address: str | None) -> Iterator[Any]:
             raise OSError(f"The cluster lost some work ({error}). Run again.") from error
 
 
-def scattered(X: Any, client: Any) -> Any:
-    """X (n, N) as a Dask array, sent a block at a time, so that workers need not see its file."""
-    if client is None:
-        return X
+class SharedSignals:
+    """X (n, N) for the cluster of `client`, if there is one."""
+
+    def __init__(self, X: Any, client: Any) -> None:
+        self._X, self._client = X, client
+        self._sent = X if client is None else None
+
+    def given_to(self, work: Callable[[Any], Any]) -> Any:
+        """`work(X)`. Blocks vanish with the worker that holds them, so then it starts again."""
+        for _ in range(_RESENDS if self._client else 0):
+            from distributed.comm import CommClosedError
+
+            try:
+                return self._attempt(work)
+            except (CancelledError, CommClosedError):
+                warnings.warn("The cluster lost a worker. Sending the data again.", stacklevel=1)
+                self._sent = None
+                self._client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+        return self._attempt(work)
+
+    def _attempt(self, work: Callable[[Any], Any]) -> Any:
+        if self._sent is None:
+            self._sent = _scattered(self._X, self._client)
+        return work(self._sent)
+
+
+def _scattered(X: Any, client: Any) -> Any:
+    """X as a Dask array, sent a block at a time, so that workers need not see its file."""
     import dask.array
     import numpy as np
 

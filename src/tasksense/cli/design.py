@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tasksense.cli.cluster import Scheduler, connected, scattered
+from tasksense.cli.cluster import Scheduler, SharedSignals, connected
 from tasksense.cli.data_options import DataOptions, DataPath
 from tasksense.cli.estimator_options import EstimatorOptions
 from tasksense.cli.instrument_options import InstrumentOptions
@@ -58,18 +58,19 @@ def design(
     _check_goal(n_measurements, adaptive, estimator)
     with connected(scheduler) as client:
         job = prepare(path, reading, instrument, estimator, out, outputs=[output])
-        data = job.data
+        data, signals = job.data, SharedSignals(job.data.X, client)
         with out.progress("Designing") as progress:
             classifier = _unfitted(job, n_measurements, adaptive)
-            signals = scattered(data.X, client)
-            classifier.fit(signals, job.labels, data.groups, progress=progress, **job.axes)
-    classifier.save(output)
-    out.say()
-    show_sensor(classifier, out, job.filter_names)
-    out.say(f"Wrote {output}, made from all {len(data.X):,} signals.")
-    facts = {"output": output, "data": data_facts(data), "model": model_facts(classifier)}
-    if compare and n_measurements is not None:
-        facts |= _compare(classifier, job, out)
+            signals.given_to(
+                lambda X: classifier.fit(X, job.labels, data.groups, progress=progress, **job.axes)
+            )
+        classifier.save(output)
+        out.say()
+        show_sensor(classifier, out, job.filter_names)
+        out.say(f"Wrote {output}, made from all {len(data.X):,} signals.")
+        facts = {"output": output, "data": data_facts(data), "model": model_facts(classifier)}
+        if compare and n_measurements is not None:
+            facts |= signals.given_to(lambda X: _compare(classifier, X, job, out))
     out.result(facts)
 
 
@@ -97,14 +98,14 @@ def _unfitted(job: Training, n_measurements: int | None, adaptive: AdaptiveOptio
     return tasksense.AdaptiveClassifier(job.instrument, **asdict(adaptive), **shared)
 
 
-def _compare(classifier: Any, job: Training, out: Output) -> dict[str, Any]:
+def _compare(classifier: Any, X: Any, job: Training, out: Output) -> dict[str, Any]:
     from tasksense.planning import compare_designs
 
     data = job.data
     with out.progress("Counting held-out errors") as progress:
         comparison = compare_designs(
             classifier,
-            data.X,
+            X,
             job.labels,
             data.groups,
             data.positions,

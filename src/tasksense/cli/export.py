@@ -91,7 +91,7 @@ def export(
     out: Output,
 ) -> None:
     """Write a model's classifier or patterns for the instrument."""
-    from tasksense import load
+    from tasksense import open_model
     from tasksense.export import export_c, export_csv, export_dmd, export_onnx
     from tasksense.export.c_source import source_paths
     from tasksense.export.dmd import own_files
@@ -101,7 +101,7 @@ def export(
         raise InputError("The options for mirrors need --to dmd.")
     if to != Format.C and name is not None:
         raise InputError("--name needs --to c.")
-    classifier, inputs = load(model), (model, mirrors.calibration)
+    classifier, inputs = open_model(model), (model, mirrors.calibration)
     if to == Format.C:
         protect_inputs(source_paths(output), inputs)
         files = export_c(classifier, output, name)

@@ -26,9 +26,9 @@ def inspect(
 
 
 def _inspect_model(path: Path, out: Output) -> None:
-    from tasksense import load
+    from tasksense import open_model
 
-    classifier = load(path)
+    classifier = open_model(path)
     facts = model_facts(classifier)
     show_sensor(classifier, out)
     if (axis := facts["wavelengths"]) is not None:

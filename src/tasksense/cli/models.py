@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def model_facts(classifier: Any) -> dict[str, Any]:
     """For `Output.result`."""
-    from tasksense.export.fitted import policy_of, sensor_of
+    from tasksense.fitted.parts import policy_of, sensor_of
 
     sensor, policy = sensor_of(classifier), policy_of(classifier)
     facts = {
@@ -37,7 +37,7 @@ def model_facts(classifier: Any) -> dict[str, Any]:
 
 def show_sensor(classifier: Any, out: Output, filter_names: tuple[str, ...] | None = None) -> None:
     """The instrument in absolute units, and what it plays where that is more than the count."""
-    from tasksense.export.fitted import policy_of, sensor_of
+    from tasksense.fitted.parts import policy_of, sensor_of
     from tasksense.io.wording import counted
 
     sensor = sensor_of(classifier)
@@ -85,7 +85,7 @@ def _setting(name: str, value: Any) -> str:
 
 
 def _what_passes(classifier: Any, filter_names: tuple[str, ...] | None) -> list[str]:
-    from tasksense.export.pattern_table import chosen_filters, feature_headings
+    from tasksense.fitted.parts import chosen_filters, feature_headings
 
     sensor = classifier.sensor_
     if sensor.instrument.patterns == "catalogue":

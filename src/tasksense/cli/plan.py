@@ -3,11 +3,13 @@
 import shlex
 import sys
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+from tasksense.cli.cluster import Scheduler, SharedSignals, connected
 from tasksense.cli.command import ExitCode
 from tasksense.cli.data_options import DataOptions, DataPath
 from tasksense.cli.estimator_options import EstimatorOptions
@@ -81,6 +83,7 @@ def plan(
     reading: DataOptions,
     instrument: InstrumentOptions,
     estimator: EstimatorOptions,
+    scheduler: Scheduler = None,
     out: Output,
 ) -> None:
     """Find the fewest measurements that meet a target error on held-out signals.
@@ -91,11 +94,32 @@ def plan(
         raise InputError("--report and --output name the same file. Rename one.")
     if as_model and output:
         raise InputError("--as-model saves no model. Run `tasksense design` with the M it finds.")
-    job = prepare(path, reading, instrument, estimator, out, outputs=[report, output])
+    with connected(scheduler) as client:
+        job = prepare(path, reading, instrument, estimator, out, outputs=[report, output])
+        work = partial(_planned, job, search, target_error, report, output, out)
+        if as_model:
+            result = work(_as_model(job))
+        else:
+            result = SharedSignals(job.data.X, client).given_to(lambda X: work(_as_samples(job, X)))
+    files = {"model": output if result.is_met else None, "report": report}
+    out.result(_facts(result) | files | {"data": data_facts(job.data)})
+    if not result.is_met:
+        raise Exit(ExitCode.OUT_OF_REACH)
+
+
+def _planned(
+    job: Training,
+    search: PlanOptions,
+    target_error: float,
+    report: Path | None,
+    output: Path | None,
+    out: Output,
+    given: dict[str, Any],
+) -> "Plan":
+    """Plan, say the result, and write the files. The report reads the signals again."""
     with out.progress("Planning") as progress:
         from tasksense import planning
 
-        given = _as_model(job) if as_model else _as_samples(job)
         result = planning.plan(
             target_error=target_error,
             instrument=job.instrument,
@@ -103,24 +127,22 @@ def plan(
             **(given | job.axes | job.settings | asdict(search)),
         )
     out.say(f"\n{result}\n")
-    saved = output if result.is_met else None
-    if saved:
-        result.classifier.save(saved)
-        out.say(f"Wrote the model to {saved}.")
+    if output and result.is_met:
+        result.classifier.save(output)
+        out.say(f"Wrote the model to {output}.")
     if report:
-        with out.progress("Drawing the report"):
+        with out.progress("Testing other noise levels for the report") as progress:
             from tasksense.report import write_report
 
-            write_report(result, report, command=shlex.join(["tasksense", *sys.argv[1:]]))
+            command = shlex.join(["tasksense", *sys.argv[1:]])
+            write_report(result, report, command=command, progress=progress)
         out.say(f"Wrote the report to {report}.")
-    out.result(_facts(result) | {"model": saved, "report": report, "data": data_facts(job.data)})
-    if not result.is_met:
-        raise Exit(ExitCode.OUT_OF_REACH)
+    return result
 
 
-def _as_samples(job: Training) -> dict[str, Any]:
+def _as_samples(job: Training, X: Any) -> dict[str, Any]:
     data = job.data
-    return {"X": data.X, "y": data.y, "groups": data.groups, "positions": data.positions}
+    return {"X": X, "y": data.y, "groups": data.groups, "positions": data.positions}
 
 
 def _as_model(job: Training) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -30,11 +30,11 @@ def run(
     with the reading on one line; a decision with "label"; or an "error", after which the request
     comes again.
     """
-    from tasksense import load
+    from tasksense import open_model
 
-    classifier, lines = load(model), Output(as_json=True)
+    classifier, lines = open_model(model), Output(as_json=True)
     for _ in itertools.count() if count is None else range(count):
-        state = classifier.start() if hasattr(classifier, "start") else _FixedRun(classifier)
+        state = classifier.start()
         while not state.done:
             entries, exposure = state.request()
             request = {"step": state.n_steps, "pattern": state.pattern_index, "exposure": exposure}
@@ -53,28 +53,3 @@ def run(
         lines.result(
             {name: getattr(state, name) for name in ("label", "probabilities", "n_steps", "cost")}
         )
-
-
-class _FixedRun:
-    """A fixed design behind the interface of an adaptive `Run`."""
-
-    def __init__(self, classifier: Any) -> None:
-        self._classifier, self._sensor = classifier, classifier.sensor_
-        self._readings: list[float] = []
-        self.n_steps, self.pattern_index, self.done = 0, 0, False
-        instrument, exposures = self._sensor.instrument, self._sensor.exposures
-        self.cost = instrument.time_spent(exposures) if instrument.total_time else len(exposures)
-
-    def request(self) -> tuple[Any, float]:
-        return self._sensor.patterns[self.n_steps], self._sensor.exposures[self.n_steps]
-
-    def update(self, reading: float) -> None:
-        if not abs(reading) < 1e100:
-            raise InputError(f"The reading is {reading}. Measure this pattern again.")
-        readings = [*self._readings, reading]
-        if len(readings) == self._sensor.n_measurements:
-            (self.label,) = self._classifier.predict_readings([readings])
-            (self.probabilities,) = self._classifier.predict_proba_readings([readings])
-            self.done = True
-        self._readings = readings
-        self.n_steps = self.pattern_index = len(readings)

@@ -198,6 +198,15 @@ class Instrument:
             mask[self.off] = False
         return mask
 
+    def passed(self, n_features: int) -> Array:
+        """(N,) the share of each feature that a pattern can send to the detector."""
+        return self.usable(n_features) * (1.0 if self.response is None else self.response)
+
+    @property
+    def picks_options(self) -> bool:
+        """Whether each pattern is one of a list: a band, or a filter of the catalogue."""
+        return self.patterns in ("select", "catalogue")
+
     @property
     def has_negative_entries(self) -> bool:
         return self.patterns in ("real", "signed")
@@ -222,6 +231,10 @@ class Instrument:
 
     def time_spent(self, exposures: Array) -> float:
         return float((exposures + self.overhead).sum() * self.exposures_per_reading)
+
+    def cost(self, exposures: Array) -> float:
+        """The number of readings or, under a total time, the time that they take."""
+        return len(exposures) if self.total_time is None else self.time_spent(exposures)
 
     def even_exposures(self, n_measurements: int) -> Array:
         """(M,) equal exposures that spend the whole budget."""

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import numba
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -14,6 +12,8 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, keeping the machine code on disk where some folder is writable."""
+    import numba
+
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Numba found nowhere to put its cache
@@ -22,6 +22,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def thread_count() -> int:
     """The usable cores, or NUMBA_NUM_THREADS where that is set."""
+    import numba
+
     return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from tasksense.core.arrays import Array, Indices, all_shaped, amount, finite_array, row_blocks
 from tasksense.core.errors import InputError
+from tasksense.core.jit import in_threads, thread_count
 from tasksense.core.labels import cost_matrix, lists_every_class
 from tasksense.core.linalg import invert_lower, log_diagonal
 
 REJECTED = -1
+INVALID = -2  # what exported code returns where the library would raise
 _THREADED_WORK = 4_000_000  # multiplications that repay starting a thread
 _NO_SCORES = np.empty((0, 0))
 
@@ -110,7 +112,6 @@ class ComponentScores:
         if len(readings) * table[1].size < _THREADED_WORK:
             failed = compiled.score_readings(readings, *table, labels, scores) >= 0
         else:
-            from tasksense.core.jit import in_threads, thread_count
 
             def score(rows: slice) -> int:
                 return compiled.score_readings(readings[rows], *table, labels[rows], scores[rows])
@@ -165,6 +166,8 @@ class DecisionRule:
         """Refuse a rule that does not suit these sizes."""
         self.scores.check(n_classes, n_measurements)
         amount(self.sharpness, "sharpness", positive=True)
+        if self.costs is not None and self.costs.dtype != float:
+            raise InputError("the costs are not numbers")
         cost_matrix(self.costs, n_classes)
         if self.gate is not None:
             self.gate.density.check(n_classes, n_measurements)

@@ -12,6 +12,7 @@ from itertools import repeat
 
 import numpy as np
 
+from tasksense.core.progress import Progress, unreported
 from tasksense.core.rule import ComponentScores
 from tasksense.core.sensor import Sensor
 from tasksense.designs.bound import bound_design
@@ -34,7 +35,6 @@ VALIDATION_READINGS = 2000
 
 Start = Callable[[Workspace], Sensor]
 Rule = Callable[[Workspace, Sensor], ComponentScores]
-Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def learn(
     brief: Brief,
     method: Method,
     neighbours: list[Sensor] | None = None,
-    progress: Progress = lambda share: None,
+    progress: Progress = unreported,
 ) -> Learnt:
     """Only the default method refines its patterns. `neighbours` are earlier `fold_sensors`."""
     whole, seed = Workspace(evidence.whole, brief), int(brief.rng.integers(2**63))

@@ -1,47 +1,33 @@
 """Adaptive sensing as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from tasksense.adaptive.policy import Policy
-from tasksense.adaptive.run import Run
 from tasksense.adaptive.simulation import trace
 from tasksense.adaptive.stopping import CostCurve, cost_curve, unhurried
 from tasksense.adaptive.training import Goal, train
-from tasksense.core.arrays import Array, Indices, Seed, generator, row_blocks
+from tasksense.core.arrays import Array, Seed, generator
 from tasksense.core.errors import InputError
-from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
 from tasksense.core.labels import indices_among
 from tasksense.core.linalg import one_blas_thread
-from tasksense.core.rule import REJECTED, softmax
-from tasksense.core.sensor import Sensor
-from tasksense.designs.learning import Progress
+from tasksense.core.progress import Progress, stage
 from tasksense.estimators.base import SensingClassifier, accuracy
 from tasksense.estimators.groundwork import Groundwork, instrument_of
-from tasksense.fitting.chunked import map_rows
+from tasksense.fitted.adaptive import AdaptiveModel
+from tasksense.fitted.runs import Run
 from tasksense.fitting.rejection import check_rate
 from tasksense.fitting.variation import Variation
 
 _SCORED_DECISIONS = 2000
 
 
-@dataclass(frozen=True, eq=False)
-class Outcomes:
-    """Of n simulated runs: labels (n,), probabilities (n, L), n_steps (n,) and costs (n,)."""
-
-    labels: np.ndarray
-    probabilities: Array
-    n_steps: Indices
-    costs: Array
-
-
-class AdaptiveClassifier(SensingClassifier):
+class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
     """Chooses each pattern from the readings so far, and stops when it is sure enough.
 
     A quarter of the signals is kept out of the design, to calibrate when runs stop.
@@ -81,11 +67,6 @@ class AdaptiveClassifier(SensingClassifier):
     >>> run.label
     'b'
     """
-
-    _stored = (*SensingClassifier._stored, "policy_", "error_", "mean_cost_")
-    policy_: Policy
-    error_: Estimate
-    mean_cost_: float
 
     def __init__(
         self,
@@ -135,7 +116,7 @@ class AdaptiveClassifier(SensingClassifier):
         ground.describe(self, rate is not None, self.reject_label)
         rng, plain = np.random.default_rng(ground.seed), replace(instrument, response=None)
         with one_blas_thread():
-            trained = train(ground.evidence, plain, goal, rng, progress or (lambda share: None))
+            trained = train(ground.evidence, plain, goal, rng, stage(progress))
         self.error_, self.mean_cost_ = trained.error, trained.mean_cost
         self.policy_ = replace(trained.policy, instrument=instrument)
         return self
@@ -143,23 +124,11 @@ class AdaptiveClassifier(SensingClassifier):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "policy_")
 
-    @property
-    def patterns_(self) -> Array:
-        return self.policy_.patterns
-
-    @property
-    def exposures_(self) -> Array:
-        return self.policy_.exposures
-
     def start(self) -> Run:
         """A new run, for one signal."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return Run(self.policy_, self._named)
-
-    def simulate(self, X: ArrayLike, random_state: Seed = None) -> Outcomes:
-        """One run on each full signal of X (n, N), through the instrument's noise."""
-        return self._outcomes(self._rates(X), generator(random_state))
+        return super().start()
 
     def cost_curve(self, X: ArrayLike, y: ArrayLike, random_state: Seed = None) -> CostCurve:
         """Error against mean cost as the stopping rule is relaxed: held-out if the signals are."""
@@ -167,24 +136,11 @@ class AdaptiveClassifier(SensingClassifier):
         patient = unhurried(self.policy_)
         return cost_curve(patient, trace(patient, rates, generator(random_state)), labels)
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """(n,) labels for full signals (n, N), measured without noise."""
-        return self._outcomes(self._rates(X), None).labels
-
-    def predict_proba(self, X: ArrayLike) -> Array:
-        """(n, L) probabilities for full signals, measured without noise."""
-        return self._outcomes(self._rates(X), None).probabilities
-
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy on full signals through the instrument's noise, drawn alike at every call."""
         rates, truth = self._repeated(X, np.ravel(y))
         right = self._outcomes(rates, self._scoring_rng()).labels == truth
         return accuracy(right, np.size(y), sample_weight)
-
-    def _rates(self, X: ArrayLike) -> Array:
-        check_is_fitted(self)
-        bank = Sensor.relaxed(self.patterns_, self.policy_.instrument, self.exposures_)
-        return np.asarray(map_rows(bank.rates, self._signals(X)))
 
     def _repeated(self, X: ArrayLike, labels: np.ndarray) -> tuple[Array, np.ndarray]:
         rates = self._rates(X)
@@ -192,23 +148,3 @@ class AdaptiveClassifier(SensingClassifier):
             raise InputError(f"Give one label for each of {len(rates)} signals, not {len(labels)}.")
         repeats = 1 if self.policy_.instrument.is_noiseless else -(-_SCORED_DECISIONS // len(rates))
         return np.repeat(rates, repeats, axis=0), np.repeat(labels, repeats)
-
-    def _outcomes(self, rates: Array, rng: np.random.Generator | None) -> Outcomes:
-        policy = self.policy_
-        labels, ends = np.empty((2, len(rates)), np.intp)
-        scores = np.empty((len(rates), policy.n_classes))
-        for rows in row_blocks(len(rates), 3 * len(policy.exposures)):
-            traces = trace(policy, rates[rows], rng)
-            ends[rows], scores[rows] = traces.last_steps(policy.threshold), traces.class_scores
-            at = (np.arange(len(traces.labels)), ends[rows])
-            limit = np.inf if policy.misfit_limit is None else policy.misfit_limit
-            labels[rows] = np.where(traces.misfits[at] > limit, REJECTED, traces.labels[at])
-        probabilities = softmax(scores, policy.sharpness)
-        return Outcomes(
-            self._named(labels), probabilities, ends + 1, np.cumsum(policy.step_costs)[ends]
-        )
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        self.policy_.check(len(self.classes_), self.n_features_in_)
-        self._outcomes(self.class_means_[:1] @ np.vstack([self.patterns_] * 2).T, None)

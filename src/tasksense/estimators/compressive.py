@@ -1,8 +1,6 @@
 """The fixed design as a scikit-learn classifier."""
 
-from collections.abc import Callable, Sequence
-from copy import copy
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,17 +12,16 @@ from tasksense.core.arrays import Array, Seed, finite_array
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
 from tasksense.core.labels import indices_among
-from tasksense.core.rule import DecisionRule
-from tasksense.core.sensor import Sensor
-from tasksense.designs.learning import Progress
+from tasksense.core.progress import Progress
 from tasksense.designs.methods import method_named
 from tasksense.designs.request import check_measurements
 from tasksense.estimators.base import SensingClassifier, accuracy
 from tasksense.estimators.batches import Batches, TrainingData
 from tasksense.estimators.groundwork import instrument_of
 from tasksense.estimators.study import Study
-from tasksense.fitting.chunked import is_chunked, map_rows
-from tasksense.fitting.recalibration import Drift, recalibrated
+from tasksense.fitted.fixed import FixedModel
+from tasksense.fitting.chunked import map_rows
+from tasksense.fitting.recalibration import recalibrated
 from tasksense.fitting.variation import Variation
 
 _SCORED_DECISIONS = 10_000
@@ -39,7 +36,9 @@ _DESIGNED = (
 )
 
 
-class CompressiveClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SensingClassifier):
+class CompressiveClassifier(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, SensingClassifier, FixedModel
+):
     """Designs `n_measurements` patterns for an instrument, and classifies from its readings.
 
     Parameters
@@ -87,11 +86,6 @@ class CompressiveClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
     >>> clf.predict_readings(clf.sensor_.read(X[[0, -1]], random_state=0)).tolist()
     ['oak', 'pine']
     """
-
-    _stored = (*SensingClassifier._stored, "rule_", "drift_")
-    sensor_: Sensor
-    rule_: DecisionRule
-    drift_: Drift
 
     def __init__(
         self,
@@ -198,48 +192,15 @@ class CompressiveClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         return "rule_" in vars(self) or "_seen" in vars(self)
 
     @property
-    def patterns_(self) -> Array:
-        return self.sensor_.patterns
-
-    @property
-    def exposures_(self) -> Array:
-        return self.sensor_.exposures
-
-    @property
     def _n_features_out(self) -> int:
         return self.sensor_.n_measurements
 
-    def predict_readings(self, readings: ArrayLike) -> np.ndarray:
-        """(n,) labels for what the instrument returned, (n, M)."""
-        return self._by_rows(CompressiveClassifier._labels, readings)
-
-    def predict_proba_readings(self, readings: ArrayLike) -> Array:
-        """(n, L) calibrated probabilities, in the order of `classes_`."""
-        return map_rows(self.rule_.predict_proba, readings)
-
-    def predict_log_proba_readings(self, readings: ArrayLike) -> Array:
-        """(n, L) their logarithms, which never underflow."""
-        return map_rows(self.rule_.predict_log_proba, readings)
-
     def transform(self, X: ArrayLike) -> Array:
         """(n, M) the readings of full signals (n, N), without noise."""
-        return self._clean_readings(X)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """(n,) labels for full signals (n, N), measured without noise."""
-        return self.predict_readings(self._clean_readings(X))
-
-    def predict_proba(self, X: ArrayLike) -> Array:
-        """(n, L) probabilities for full signals, measured without noise."""
-        return self.predict_proba_readings(self._clean_readings(X))
-
-    def predict_log_proba(self, X: ArrayLike) -> Array:
-        """(n, L) their logarithms."""
-        return self.predict_log_proba_readings(self._clean_readings(X))
+        return super().transform(X)  # scikit-learn's set_output wraps only a class's own method
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy on full signals through the instrument's noise, drawn alike at every call."""
-        check_is_fitted(self)
         signals, truth, rng = self._signals(X), np.ravel(y), self._scoring_rng()
         if len(truth) != signals.shape[0] or not len(truth):
             raise InputError(
@@ -271,36 +232,3 @@ class CompressiveClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         )
         self.drift_ = drift.after(self.drift_)
         return self
-
-    def _labels(self, readings: ArrayLike) -> np.ndarray:
-        return self._named(self.rule_.predict(readings))
-
-    def _measure(self, signals: ArrayLike) -> Array:
-        return self.drift_.apply(self.sensor_.measure(signals))
-
-    def _clean_readings(self, X: ArrayLike) -> Array:
-        check_is_fitted(self)
-        return self._by_rows(CompressiveClassifier._measure, self._signals(X))
-
-    def _by_rows(self, function: Callable[[Any, Any], Any], array: Any) -> Any:
-        if not is_chunked(array):
-            return function(self, array)
-        self.rule_  # noqa: B018  # any pending design is made here, and not on each worker
-        light = copy(self)
-        light._forget("_seen")
-        return map_rows(partial(function, light), array)
-
-    def _state(self) -> dict[str, Any]:
-        sensor = self.sensor_
-        played = {
-            "patterns": sensor.patterns,
-            "instrument": sensor.instrument,
-            "exposures": sensor.exposures,
-        }
-        return {**super()._state(), "sensor_": played}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        self.sensor_ = Sensor(**state["sensor_"])
-        self.rule_.check(len(self.classes_), self.sensor_.n_measurements)
-        self._labels(self._measure(self.class_means_))

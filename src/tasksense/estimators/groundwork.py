@@ -73,9 +73,7 @@ class Groundwork:
             check_light(
                 np.stack([statistics.lowest[used], statistics.means.max(axis=0)[used]]), "signals"
             )
-        mean = self.priors @ statistics.means
-        spread = statistics.squares / statistics.counts[:, None] + (statistics.means - mean) ** 2
-        return instrument.resolved(mean, float((self.priors @ spread).mean()))
+        return instrument.resolved(*statistics.moments(self.priors))
 
     def describe(self, classifier: SensingClassifier, rejecting: bool, reject_label: Any) -> None:
         """Set the fitted attributes that tell of the classes."""
@@ -94,9 +92,7 @@ def instrument_of(settings: Any) -> Instrument:
 
 def _passed(instrument: Instrument, n_features: int) -> Array:
     instrument.check_features(n_features)
-    passed = instrument.usable(n_features) * (
-        1.0 if instrument.response is None else instrument.response
-    )
+    passed = instrument.passed(n_features)
     if not passed.any():
         raise InputError("Every feature is off or has no response. Leave at least one in use.")
     return passed

@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tasksense.core.arrays import amount
+from tasksense.core.drift import Drift
 from tasksense.core.instrument import Instrument
 from tasksense.core.labels import cost_matrix
 from tasksense.core.linalg import fixed_signs, one_blas_thread
+from tasksense.core.progress import Progress, stage
 from tasksense.core.rule import DecisionRule
 from tasksense.core.sensor import Sensor
-from tasksense.designs.learning import Progress, learn
+from tasksense.designs.learning import learn
 from tasksense.designs.methods import method_named
 from tasksense.designs.request import check_measurements
 from tasksense.designs.workspace import Brief
 from tasksense.estimators.batches import TrainingData
 from tasksense.estimators.groundwork import Groundwork, instrument_of
-from tasksense.fitting.recalibration import Drift
 from tasksense.fitting.rejection import check_rate, fit_gate
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ class Study:
         effort: float = 1.0,
         progress: Progress | None = None,
     ) -> None:
-        ground, report = self._ground, progress or (lambda share: None)
+        ground, report = self._ground, stage(progress)
         costs = cost_matrix(classifier.costs, len(ground.priors))
         instrument = ground.resolve(instrument_of(classifier))
         size = check_measurements(classifier.n_measurements, instrument, len(ground.passed))

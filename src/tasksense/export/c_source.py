@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from tasksense import __version__
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
-from tasksense.core.rule import REJECTED
+from tasksense.core.rule import INVALID, REJECTED
 from tasksense.export.c_vectors import adaptive_vectors, fixed_vectors
-from tasksense.export.fitted import INVALID, Classifier, decision_labels, policy_of
+from tasksense.fitted.parts import Classifier, decision_labels, policy_of
 
 
 def export_c(classifier: Classifier, path: PathLike, name: str | None = None) -> list[Path]:

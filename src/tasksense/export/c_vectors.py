@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tasksense.core.rule import REJECTED, DecisionRule
-from tasksense.export.fitted import Classifier, sensor_of
+from tasksense.fitted.parts import Classifier, sensor_of
 
 _N_READINGS, _N_RUNS = 24, 8
 

@@ -15,10 +15,10 @@ from tasksense.core.arrays import amount, whole_number
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
 from tasksense.export.devices import DEVICES, Device
-from tasksense.export.fitted import Classifier, policy_of, sensor_of, step_columns
 from tasksense.export.frames import WHITE, Frames, frames_of
 from tasksense.export.mirror_map import Area, MirrorMap, calibrated_columns, equal_blocks
-from tasksense.export.pattern_table import feature_headings, write_columns
+from tasksense.export.pattern_table import step_columns, write_columns
+from tasksense.fitted.parts import Classifier, feature_headings, policy_of, sensor_of
 from tasksense.io.limits import check_loadable
 
 Table = dict[str, Any]  # columns by their headings

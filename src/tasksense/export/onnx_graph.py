@@ -8,8 +8,8 @@ import numpy as np
 from tasksense import __version__
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
-from tasksense.core.rule import REJECTED, ComponentScores, DecisionRule
-from tasksense.export.fitted import INVALID, Classifier, decision_labels, policy_of
+from tasksense.core.rule import INVALID, REJECTED, ComponentScores, DecisionRule
+from tasksense.fitted.parts import Classifier, decision_labels, policy_of
 
 _OPSET, _IR_VERSION = 17, 8  # ONNX 1.12, which old runtimes know too
 _NO_SHARE = -1e4  # a log weight whose exponential is 0

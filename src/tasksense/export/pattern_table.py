@@ -3,11 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from tasksense.adaptive.policy import Policy
 from tasksense.core.files import PathLike
-from tasksense.core.sensor import Sensor
-from tasksense.export.fitted import Classifier, policy_of, sensor_of, step_columns
+from tasksense.fitted.parts import (
+    Classifier,
+    chosen_filters,
+    feature_headings,
+    policy_of,
+    sensor_of,
+)
 from tasksense.io import write_csv
 
 
@@ -44,15 +48,7 @@ def write_columns(path: Path, columns: dict[str, Any]) -> None:
     write_csv(path, list(columns), zip(*columns.values(), strict=True))
 
 
-def feature_headings(classifier: Classifier) -> list[Any]:
-    if classifier.wavelengths_ is not None:
-        return classifier.wavelengths_.tolist()
-    if classifier.feature_names_ is not None:
-        return [str(name) for name in classifier.feature_names_]
-    return [f"feature_{index}" for index in range(sensor_of(classifier).n_features)]
-
-
-def chosen_filters(sensor: Sensor) -> list[int]:
-    """The catalogue's row behind each pattern."""
-    curves = sensor.instrument.catalogue * sensor.instrument.usable(sensor.n_features)
-    return [int(np.abs(curves - pattern).max(axis=1).argmin()) for pattern in sensor.patterns]
+def step_columns(policy: Policy) -> dict[str, Any]:
+    """How a table of a policy's steps starts."""
+    steps = {"step": range(len(policy.exposures))}
+    return steps if policy.order is None else steps | {"pattern": policy.order.tolist()}

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
+from tasksense.core.drift import Drift
 from tasksense.core.errors import InputError
-from tasksense.core.linalg import invert_lower, lower_root, transposed
+from tasksense.core.linalg import invert_lower, transposed
 from tasksense.core.rule import ComponentScores, DecisionRule, Gate
 from tasksense.fitting.calibration import calibrate
 from tasksense.fitting.clusters import fit_mixture
@@ -17,36 +18,6 @@ from tasksense.fitting.splits import independent_groups, stratified_folds
 _FOLDS = 5
 _CLEAR_MISFIT = 3.0  # for many readings; the misfit of a few strays further
 _LIKELY_GAIN_ERROR = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Drift:
-    """built reading = matrix @ designed reading + offset."""
-
-    matrix: Array
-    offset: Array
-
-    @classmethod
-    def none(cls, size: int) -> "Drift":
-        return cls(np.eye(size), np.zeros(size))
-
-    def apply(self, readings: Array) -> Array:
-        return readings @ self.matrix.T + self.offset
-
-    def after(self, earlier: "Drift") -> "Drift":
-        return Drift(self.matrix @ earlier.matrix, self.apply(earlier.offset))
-
-    def carry(self, scores: ComponentScores) -> ComponentScores:
-        """Scores that give built readings what `scores` gave the designed ones."""
-        offsets, slopes, whiteners = scores.offsets, scores.slopes, scores.whiteners
-        if slopes is not None:
-            slopes = np.linalg.solve(self.matrix.T, slopes.T).T
-            offsets = offsets - slopes @ self.offset
-        if whiteners is not None:
-            whiteners = invert_lower(lower_root(self.matrix @ invert_lower(whiteners)))
-        return ComponentScores(
-            scores.owners, offsets, self.apply(scores.centres), whiteners, slopes
-        )
 
 
 Repair = Callable[[Array, Indices], tuple[ComponentScores, Drift]]

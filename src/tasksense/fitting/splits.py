@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tasksense.core.arrays import Indices
+from tasksense.fitting.chunked import is_chunked, map_rows
 from tasksense.fitting.hashing import group_hashes, row_hashes
 
 
 def independent_groups(X: ArrayLike, groups: ArrayLike | None = None) -> Indices:
     """(n,) group numbers from 0: the given groups, joined wherever they hold equal rows."""
-    hashes = row_hashes(np.asarray(X))
+    hashes = np.asarray(map_rows(row_hashes, X if is_chunked(X) else np.asarray(X)))
     return joined_groups(hashes, None if groups is None else group_hashes(groups, len(hashes)))
 
 

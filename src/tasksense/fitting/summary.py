@@ -36,6 +36,13 @@ class ClassStatistics:
             squares[label] = np.einsum("in,in->n", own, own)
         return cls(np.bincount(labels, minlength=n_classes), means, squares, signals.min(axis=0))
 
+    def moments(self, priors: np.ndarray) -> tuple[Array, float]:
+        """The mean signal (N,) and the mean feature variance, with the classes weighted thus."""
+        shares = priors / priors.sum()
+        mean = shares @ self.means
+        spread = self.squares / self.counts[:, None] + (self.means - mean) ** 2
+        return mean, float((shares @ spread).mean())
+
     def merged(self, other: "ClassStatistics") -> "ClassStatistics":
         """The statistics of both parts together (Chan, Golub and LeVeque's update)."""
         counts = self.counts + other.counts

@@ -9,9 +9,8 @@ from tasksense.adaptive.simulation import trace
 from tasksense.adaptive.stopping import cost_curve, unhurried
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.estimate import Estimate
-from tasksense.core.sensor import Sensor
 from tasksense.estimators.adaptive import AdaptiveClassifier
-from tasksense.planning.cross_validation import CrossValidation
+from tasksense.planning.cross_validation import MOST_READ, CrossValidation
 from tasksense.planning.holdout import Fold, tested_rows
 from tasksense.planning.judge import Trial, any_will_do
 from tasksense.planning.ladder import Setting
@@ -40,9 +39,10 @@ def adaptive_curve(judge: CrossValidation, setting: Setting) -> dict[float, Esti
 
     def trial(point: int) -> Trial:
         def tally(fold: Fold) -> Tally:
+            tested = Fold(fold.train, judge.data.thinned(fold.test, MOST_READ))
             if fold not in runs:
-                runs[fold] = _runs(judge, fold, classifier, whole * _SHARES, draws)
-            return judge.tally(fold, runs[fold][0][point].reshape(-1, draws))
+                runs[fold] = _runs(judge, tested, classifier, whole * _SHARES, draws)
+            return judge.tally(tested, runs[fold][0][point].reshape(-1, draws))
 
         return judge.over_folds(tally, any_will_do)
 
@@ -55,12 +55,13 @@ def _runs(
     judge: CrossValidation, fold: Fold, classifier: AdaptiveClassifier, budgets: Array, draws: int
 ) -> tuple[Indices, Array]:
     """The decisions and the costs, each (budgets, runs), on the fold's test signals."""
-    classifier.fit(judge.X[fold.train], judge.labels[fold.train], judge.repeats(fold.train))
+    classifier.fit(
+        judge.data.to_fit(fold.train), judge.labels[fold.train], judge.repeats(fold.train)
+    )
     policy = unhurried(classifier.policy_)
-    bank = Sensor.relaxed(policy.patterns, policy.instrument, policy.exposures)
-    rates = np.repeat(bank.rates(judge.X[fold.test]), draws, axis=0)
+    rates = np.repeat(judge.data.rates(policy.bank, fold.test), draws, axis=0)
     traces = trace(policy, rates, np.random.default_rng(judge.seed))
     curve = cost_curve(policy, traces, np.repeat(judge.labels[fold.test], draws))
     affordable = np.searchsorted(curve.mean_costs, budgets, side="right") - 1
     ends = np.stack([traces.last_steps(curve.thresholds[max(at, 0)]) for at in affordable])
-    return traces.labels[np.arange(len(rates)), ends], np.cumsum(policy.step_costs)[ends]
+    return traces.labels[np.arange(len(rates)), ends], policy.spent[ends]

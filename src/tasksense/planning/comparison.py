@@ -1,8 +1,7 @@
 """The held-out error of a classifier's design, beside simple designs on the same budget."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from textwrap import fill
 
 import numpy as np
@@ -13,13 +12,14 @@ from tasksense.core.arrays import Seed, generator
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
+from tasksense.core.progress import Progress
 from tasksense.designs.methods import method_named
 from tasksense.designs.request import check_measurements
 from tasksense.estimators.compressive import CompressiveClassifier
 from tasksense.planning.cross_validation import CrossValidation
 from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import hold_out
-from tasksense.planning.judge import Judge, any_will_do
+from tasksense.planning.judge import curves_by_method
 from tasksense.planning.ladder import Setting
 from tasksense.planning.notes import estimator_notes, untested_notes
 from tasksense.planning.signals import LabelledSignals
@@ -71,7 +71,7 @@ def compare_designs(
     baselines: Sequence[str] = BASELINES,
     random_state: Seed = None,
     effort: float = 0.5,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Cross-validate the settings of `classifier`, fitted or not, and `baselines` beside them.
 
@@ -112,18 +112,3 @@ def other_methods(baselines: Sequence[str], own: str) -> dict[str, str]:
     for name in baselines:
         method_named(name)
     return {name: name for name in baselines if name != own}
-
-
-def curves_by_method(
-    judge: Judge,
-    settings: Mapping[float, Setting],
-    methods: Mapping[str, str | None],
-    progress: Callable[[float], None] | None = None,
-) -> dict[str, dict[float, Estimate]]:
-    curves: dict[str, dict[float, Estimate]] = {name: {} for name in methods}
-    for done, (name, amount) in enumerate(product(methods, settings), 1):
-        setting = replace(settings[amount], method=methods[name])
-        curves[name][amount] = judge.trial(setting, any_will_do).estimate()
-        if progress is not None:
-            progress(done / (len(methods) * len(settings)))
-    return curves

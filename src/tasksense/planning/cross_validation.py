@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from tasksense.core.arrays import Array, Indices, row_blocks
+from tasksense.core.arrays import Array, Indices
 from tasksense.core.class_model import ClassModel
 from tasksense.core.instrument import Instrument
 from tasksense.core.linalg import principal_axes
@@ -26,6 +26,8 @@ from tasksense.planning.signals import LabelledSignals
 from tasksense.planning.tally import Tally
 
 SEARCH_EFFORT = 0.3
+MOST_READ = 30_000  # signals of a fold, for all but its test of a fixed design
+_NEIGHBOURS, _NEIGHBOUR_VALUES = 10_000, 50_000_000
 _READINGS = 20_000  # in all folds together: the noise's own scatter is then about 0.2%
 _MOST_DRAWS = 100
 _PLENTY = 500  # tested groups, from which a trial may stop before the last fold
@@ -49,15 +51,14 @@ class CrossValidation:
         axes: Mapping[str, Any] | None = None,
     ) -> None:
         self.template = template
-        self.X, self.classes, self.labels = data.X, data.classes, data.labels
+        self.data, self.classes, self.labels = data, data.classes, data.labels
         self.holdout: Holdout | None = holdout
         self.goal, self.effort, self.axes = goal, effort, dict(axes or {})
-        self.n_features: int = data.X.shape[1]
+        self.n_features: int = data.n_features
         self.folds, self.groups = holdout.folds, holdout.groups
         self.draws = min(ceil(_READINGS / max(len(holdout.tested), 1)), _MOST_DRAWS)
         self.seed = int(rng.integers(2**31))
         self._studies: dict[Fold, Study] = {}
-        self._given = data.given
         self._starts: dict[Fold, dict[Setting, Any]] = {fold: {} for fold in self.folds}
         self._fits: dict[Fold, dict[Setting, Any]] = {fold: {} for fold in self.folds}
         self._tallies: dict[tuple[Fold, Setting], Tally] = {}
@@ -91,7 +92,7 @@ class CrossValidation:
         A fit that errs clearly more on its own training signals than the folds did on new ones
         is not what was validated. The fold's classifier that errs least then takes its place.
         """
-        everything = Fold(np.arange(len(self.X)), tested_rows(self.folds))
+        everything = Fold(np.arange(len(self.labels)), tested_rows(self.folds))
         fitted = self._evened(self._fit(self._study(everything), setting, 1.0), everything, 1.0)
         validated = self.trial(setting).estimate()
 
@@ -109,7 +110,9 @@ class CrossValidation:
         usable = np.flatnonzero(ideal.usable(self.n_features))
 
         def nearest(fold: Fold) -> Tally:
-            train, test = (self.X[np.ix_(rows, usable)] for rows in (fold.train, fold.test))
+            most = min(_NEIGHBOURS, _NEIGHBOUR_VALUES // self.n_features)
+            fold = Fold(*(self.data.thinned(rows, most) for rows in (fold.train, fold.test)))
+            train, test = (self.data.copied(rows)[:, usable] for rows in (fold.train, fold.test))
             neighbours = KNeighborsClassifier(1).fit(train, self.labels[fold.train])
             return self.tally(fold, neighbours.predict(test)[:, None])
 
@@ -117,23 +120,24 @@ class CrossValidation:
         return [self.trial(discriminants, any_will_do), self.over_folds(nearest, any_will_do)]
 
     def readings(self, sensor: Sensor, label: int, count: int) -> Array:
-        return sensor.read(self.X[self._some_of(label, count)], self.seed)
+        return sensor.draw(self.data.rates(sensor, self._some_of(label, count)), self.seed)
 
     def measured(self, setting: Setting) -> MeasuredModel:
         fold = self.folds[0]
-        readings = self._read(self._fits[fold][setting].sensor_, fold.train)
-        labels = np.repeat(self.labels[fold.train], self.draws)
+        rows = self.data.thinned(fold.train, MOST_READ)
+        readings = self._read(self._fits[fold][setting].sensor_, rows)
+        labels = np.repeat(self.labels[rows], self.draws)
         model = ClassModel.from_samples(readings, labels, self.goal.shares, shrinkage=0)
         return model.through(Sensor(np.eye(setting.n_measurements), Instrument()))
 
     def class_spectra(self) -> list[Array]:
         rows = (self._some_of(label, _THEORY_SIGNALS) for label in range(len(self.classes)))
-        classes = (self.X[own].astype(float) for own in rows)
+        classes = (self.data.copied(own).astype(float) for own in rows)
         return [principal_axes((x - x.mean(axis=0)) / len(x) ** 0.5)[0] for x in classes]
 
     def _some_of(self, label: int, count: int) -> Indices:
         own = np.flatnonzero(self.labels == label)
-        return np.random.default_rng(self.seed).permutation(own)[:count]
+        return np.sort(np.random.default_rng(self.seed).permutation(own)[:count])
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_studies": {}}
@@ -152,12 +156,11 @@ class CrossValidation:
 
     def _study(self, fold: Fold, template: CompressiveClassifier | None = None) -> Study:
         rows = fold.train
-        signals = self._given if len(rows) == len(self.X) else self.X[rows]
-        labels = self.classes[self.labels[rows]]
+        signals, labels = self.data.to_fit(rows), self.classes[self.labels[rows]]
         return (template or self.template).study(signals, labels, self.repeats(rows), **self.axes)
 
     def repeats(self, rows: Indices) -> Indices | None:
-        return None if self.groups.max() + 1 == len(self.X) else self.groups[rows]
+        return None if self.groups.max() + 1 == len(self.labels) else self.groups[rows]
 
     def _fit(self, study: Study, setting: Setting, effort: float, start: Any = None) -> Any:
         return study.fit(setting.n_measurements, setting.instrument, setting.method, start, effort)
@@ -174,6 +177,7 @@ class CrossValidation:
         return again
 
     def _evening(self, fitted: CompressiveClassifier, rows: Indices) -> Array:
+        rows = self.data.thinned(rows, MOST_READ)
         logs = fitted.rule_.predict_log_proba(self._read(fitted.sensor_, rows))
         labels = self.labels[rows]
         return evening_costs(logs, np.repeat(labels, self.draws), np.bincount(labels))
@@ -185,9 +189,7 @@ class CrossValidation:
 
     def _read(self, sensor: Sensor, rows: Indices) -> Array:
         """(len(rows) * draws, M): each signal's readings in turn, all with fresh noise."""
-        blocks = row_blocks(len(rows), self.n_features)
-        rates = np.vstack([sensor.rates(self.X[rows[block]]) for block in blocks])
-        rng = np.random.default_rng([self.seed, rows[0]])
+        rates, rng = self.data.rates(sensor, rows), np.random.default_rng([self.seed, rows[0]])
         return sensor.draw(np.repeat(rates, self.draws, axis=0), rng)
 
 

@@ -1,6 +1,7 @@
 """Folds in which no test signal has a repeat, a copy or a close neighbour in training."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,7 +56,7 @@ def tested_rows(folds: tuple[Fold, ...]) -> Indices:
 
 
 def hold_out(
-    X: np.ndarray,
+    X: Any,
     labels: Indices,
     rng: np.random.Generator,
     groups: ArrayLike | None = None,

@@ -1,7 +1,8 @@
 """What the search needs from labelled signals, or from a class model."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from tasksense.core.arrays import Array
 from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
 from tasksense.core.measured import MeasuredModel
+from tasksense.core.progress import Progress
 from tasksense.core.sensor import Sensor
 from tasksense.planning.goal import MISS, Goal
 from tasksense.planning.holdout import Holdout
@@ -66,3 +68,18 @@ class Judge(Protocol):
 
     def class_spectra(self) -> list[Array]:
         """The eigenvalues of each class's covariance, in descending order."""
+
+
+def curves_by_method(
+    judge: Judge,
+    settings: Mapping[float, Setting],
+    methods: Mapping[str, str | None],
+    progress: Progress | None = None,
+) -> dict[str, dict[float, Estimate]]:
+    curves: dict[str, dict[float, Estimate]] = {name: {} for name in methods}
+    for done, (name, amount) in enumerate(product(methods, settings), 1):
+        setting = replace(settings[amount], method=methods[name])
+        curves[name][amount] = judge.trial(setting, any_will_do).estimate()
+        if progress is not None:
+            progress(done / (len(methods) * len(settings)))
+    return curves

@@ -1,6 +1,6 @@
 """`plan`: the fewest measurements, least time or most noise that meets a target error."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -13,13 +13,15 @@ from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
+from tasksense.core.progress import Progress, stage
 from tasksense.estimators.compressive import CompressiveClassifier
+from tasksense.fitting.variation import Variation
 from tasksense.planning.adaptive_curve import adaptive_curve
-from tasksense.planning.comparison import BASELINES, curves_by_method, other_methods, own_name
+from tasksense.planning.comparison import BASELINES, other_methods, own_name
 from tasksense.planning.cross_validation import SEARCH_EFFORT, CrossValidation
 from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import hold_out
-from tasksense.planning.judge import Judge
+from tasksense.planning.judge import Judge, curves_by_method
 from tasksense.planning.ladder import Budget, Setting
 from tasksense.planning.notes import estimator_notes, target_notes, untested_notes
 from tasksense.planning.obstacle import find_obstacle, nothing_to_test
@@ -53,8 +55,18 @@ def plan(
     baselines: Sequence[str] = BASELINES,
     adaptive: bool = False,
     effort: float = SEARCH_EFFORT,
-    progress: Callable[[float], None] | None = None,
-    **options: Any,
+    progress: Progress | None = None,
+    positions: ArrayLike | None = None,
+    n_folds: int | None = None,
+    block_size: float | None = None,
+    buffer: float | None = None,
+    variation: Variation | None = None,
+    signal_noise: ArrayLike | None = None,
+    false_rejection: float | None = None,
+    reject_label: Any = None,
+    wavelengths: ArrayLike | None = None,
+    feature_names: Sequence[str] | None = None,
+    image_shape: Sequence[int] | None = None,
 ) -> Plan:
     """The least that `instrument` must spend to meet `target_error` on new signals.
 
@@ -64,8 +76,8 @@ def plan(
     Parameters
     ----------
     X, y
-        Signals (n, N) and labels (n,). Or a `ClassModel`, and None or its class names: figures
-        are then model estimates.
+        Signals (n, N), which may be memory-mapped or a Dask array, and labels (n,). Or a
+        `ClassModel`, and None or its class names: figures are then model estimates.
     target_error
         A share, such as 0.05; with `costs`, the mean cost of a decision.
     groups
@@ -87,13 +99,16 @@ def plan(
         Of the fits in the search. Higher is slower, and may find a smaller answer.
     progress
         Called with the share done.
-    options
-        `positions` (n, 2) of pixels, to hold out spatial blocks of side `block_size` behind a
-        `buffer`; `n_folds`; `wavelengths`, `feature_names` and `image_shape`, as for `fit`; and
-        the classifier's `variation`, `signal_noise`, `false_rejection` and `reject_label`.
+    positions, block_size, buffer
+        (n, 2) places of pixels. Square blocks of that size are then held out, behind a buffer.
+    n_folds
+        By default 5, or 3 on large data.
+    variation, signal_noise, false_rejection, reject_label
+        As for `CompressiveClassifier`.
+    wavelengths, feature_names, image_shape
+        As for its `fit`.
     """
     settings = dict(locals())
-    options = _known(options)
     instrument = Instrument() if instrument is None else instrument
     if not isinstance(instrument, Instrument):
         raise InputError(f"instrument must be an Instrument, not {type(instrument).__name__}.")
@@ -106,7 +121,7 @@ def plan(
         classes = np.arange(X.n_classes) if y is None else np.asarray(y)
         if classes.shape != (X.n_classes,):
             raise InputError(f"With a class model, y is None or its {X.n_classes} class names.")
-        if groups is not None or adaptive or options.keys() - _AXES:
+        if groups is not None or adaptive or _only(settings, _SPLIT + _ESTIMATOR):
             raise InputError(
                 "groups, adaptive and the settings of splits and fits need labelled signals, not a"
                 " class model. Leave them out."
@@ -119,7 +134,7 @@ def plan(
         data = LabelledSignals.of(X, y)
         goal = _goal(metric, data.classes, data.counts, priors, costs, target_error)
         budget = Budget(instrument, data.mean, data.variance)
-        holdout = hold_out(data.X, data.labels, rng, groups, **_only(options, _SPLIT))
+        holdout = hold_out(data.X, data.labels, rng, groups, **_only(settings, _SPLIT))
         template = CompressiveClassifier(
             1,
             budget.instrument,
@@ -127,10 +142,10 @@ def plan(
             method=method,
             priors="uniform" if goal.metric in ("balanced", "worst") else priors,
             costs=costs,
-            **_only(options, _ESTIMATOR),
+            **_only(settings, _ESTIMATOR),
         )
         effort = amount(effort, "effort", positive=True)
-        judge = CrossValidation(template, data, holdout, goal, rng, effort, _only(options, _AXES))
+        judge = CrossValidation(template, data, holdout, goal, rng, effort, _only(settings, _AXES))
         notes = untested_notes(data.classes, data.labels[holdout.tested]) if holdout.folds else []
         notes += estimator_notes(template)
     ladder = budget.ladder(solve_for, n_measurements, max_measurements)
@@ -139,14 +154,14 @@ def plan(
         float(target_error),
         ladder.quantity,
         judge.evidence,
-        _repeatable(settings | options | {"instrument": instrument, "random_state": random_state}),
+        _repeatable(settings | {"instrument": instrument, "random_state": random_state}),
         judge,
         notes=tuple(notes),
     )
     if judge.holdout is not None and not judge.holdout.folds:
         return replace(result, obstacle=nothing_to_test(judge, result.target_error))
     search = Search(judge, ladder, result.target_error)
-    report = progress or (lambda share: None)
+    report = stage(progress)
     result = _searched(result, search, budget, own_name(method), others, report)
     if adaptive and isinstance(judge, CrossValidation):
         fixed = result.nearest_classifier.sensor_
@@ -162,7 +177,7 @@ def _searched(
     budget: Budget,
     name: str,
     baselines: Mapping[str, str],
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Plan:
     judge, ladder, target = search.judge, search.ladder, search.target
     search.on_look = lambda: progress(0.7 * (1 - 0.8 ** len(search.curve)))
@@ -184,9 +199,7 @@ def _searched(
     tried = {ladder.amount(step): search.setting(step) for step in sorted(search.curve)}
     curves = {name: {ladder.amount(step): search.curve[step] for step in sorted(search.curve)}}
     compared = _spread(tried, ladder.amount(rung))
-    curves |= curves_by_method(
-        judge, compared, baselines, lambda share: progress(0.7 + 0.2 * share)
-    )
+    curves |= curves_by_method(judge, compared, baselines, stage(progress, 0.7, 0.9))
     noise_quantity, noise_settings = budget.sweep(setting)
     return replace(
         blank,
@@ -224,14 +237,8 @@ def _goal(
     return goal
 
 
-def _known(options: Mapping[str, Any]) -> dict[str, Any]:
-    for name in options.keys() - {*_AXES, *_SPLIT, *_ESTIMATOR}:
-        raise TypeError(f"plan() got an unexpected keyword argument {name!r}")
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _only(options: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    return {name: options[name] for name in names if name in options}
+def _only(arguments: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: arguments[name] for name in names if arguments[name] is not None}
 
 
 def _repeatable(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -240,7 +247,7 @@ def _repeatable(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in arguments.items()
-        if name not in ("X", "y", "progress", "options")
+        if name not in ("X", "y", "progress")
         and value is not None
         and repr(value) != repr(defaults.get(name))
     }

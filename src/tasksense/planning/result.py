@@ -10,8 +10,9 @@ import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.core.estimate import Estimate
+from tasksense.core.progress import Progress
 from tasksense.planning.goal import Goal
-from tasksense.planning.judge import Judge, any_will_do
+from tasksense.planning.judge import Judge, curves_by_method
 from tasksense.planning.ladder import Setting
 from tasksense.planning.obstacle import Obstacle
 from tasksense.planning.tables import Curves, Table, as_html, as_text, curve_table, paragraph
@@ -64,6 +65,7 @@ class Plan:
 
     @property
     def is_met(self) -> bool:
+        """Whether some setting was shown to meet the target."""
         return self.obstacle is None
 
     @property
@@ -73,6 +75,7 @@ class Plan:
 
     @property
     def n_measurements(self) -> int | None:
+        """The M that meets the target, or None if it is out of reach."""
         return self.classifier.sensor_.n_measurements if self.is_met else None
 
     @property
@@ -96,9 +99,12 @@ class Plan:
     @cached_property
     def noise_curve(self) -> Mapping[float, Estimate]:
         """{amount of `noise_quantity`: Estimate} at the plan's M. It is fitted on first use."""
-        settings = self.noise_settings.items()
-        trials = {amount: self.judge.trial(setting, any_will_do) for amount, setting in settings}
-        return {amount: trials[amount].estimate() for amount in sorted(trials)}
+        return self.fit_noise_curve()
+
+    def fit_noise_curve(self, progress: Progress | None = None) -> Mapping[float, Estimate]:
+        """`noise_curve`, with a callback for the share done. Each point is fitted only once."""
+        curves = curves_by_method(self.judge, self.noise_settings, {"": None}, progress)
+        return dict(sorted(curves[""].items()))
 
     @property
     def answer(self) -> str:

@@ -1,24 +1,28 @@
-"""Labelled signals, checked once, with what an instrument's relative settings refer to."""
+"""Labelled signals, checked once, and read only in blocks or in samples of bounded size."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksense.core.arrays import Array, Indices, finite_array, row_blocks
+from tasksense.core.arrays import Array, Indices, finite_array
 from tasksense.core.errors import InputError
 from tasksense.core.labels import encode_labels
+from tasksense.core.sensor import Sensor
+from tasksense.fitting.chunked import in_row_chunks, is_chunked, lazy_rows, map_rows, summarise
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledSignals:
-    """X (n, N) keeps its own numeric type, as a float64 copy may be eight times the size.
+    """X (n, N) keeps its own numeric type, and may be memory-mapped or a Dask array.
 
-    `given` is X with its column names, if it had any.
+    `given` is X with its column names, if it had any. An instrument's relative settings refer to
+    the `mean` (N,) and to the mean feature `variance`.
     """
 
     given: ArrayLike
-    X: np.ndarray
+    X: Any
     classes: np.ndarray
     labels: Indices
     mean: Array
@@ -26,17 +30,40 @@ class LabelledSignals:
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike | None) -> "LabelledSignals":
-        signals = np.asarray(X)
-        if signals.dtype.kind not in "fiu" or signals.ndim != 2 or not np.isfinite(signals).all():
+        signals = in_row_chunks(X) if is_chunked(X) else np.asarray(X)
+        if signals.dtype.kind not in "fiu" or signals.ndim != 2:
             signals = finite_array(X, "the signals", 2)
         if y is None or not signals.size:
             raise InputError("Give signals of shape (n, N), and a label for each of them.")
         classes, labels = encode_labels(y, len(signals))
-        mean = signals.mean(axis=0, dtype=float)
-        squares = sum(((signals[rows] - mean) ** 2).sum() for rows in row_blocks(*signals.shape))
+        statistics = summarise(signals, labels, len(classes)).statistics
         given = X if hasattr(X, "columns") else signals
-        return cls(given, signals, classes, labels, mean, float(squares / signals.size))
+        return cls(given, signals, classes, labels, *statistics.moments(statistics.counts))
 
     @property
     def counts(self) -> np.ndarray:
         return np.bincount(self.labels)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.mean)
+
+    def to_fit(self, rows: Indices) -> Any:
+        """These signals, not copied, as an estimator's `fit` takes them."""
+        return self.given if len(rows) == len(self.labels) else lazy_rows(self.X, rows)
+
+    def copied(self, rows: Indices) -> np.ndarray:
+        return np.asarray(self.X[rows])
+
+    def rates(self, sensor: Sensor, rows: Indices) -> Array:
+        """`Sensor.rates` of these signals."""
+        return np.asarray(map_rows(sensor.rates, lazy_rows(self.X, rows)))
+
+    def thinned(self, rows: Indices, count: int) -> Indices:
+        """About `count` of the rows, or all if they are fewer. Each class keeps its share."""
+        if len(rows) <= count:
+            return rows
+        by_class = rows[np.argsort(self.labels[rows], kind="stable")]
+        firsts = np.unique(self.labels[by_class], return_index=True)[1]
+        spread = np.linspace(0, len(rows) - 1, count).astype(np.intp)
+        return np.sort(by_class[np.union1d(firsts, spread)])

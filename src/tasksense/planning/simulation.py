@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from tasksense.analysis.simulation import error_probability
@@ -13,9 +12,9 @@ from tasksense.core.class_model import ClassModel
 from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
 from tasksense.core.measured import MeasuredModel
-from tasksense.core.rule import DecisionRule
 from tasksense.core.sensor import Sensor
 from tasksense.designs.methods import design
+from tasksense.fitted.fixed import FixedModel, model_without_samples
 from tasksense.planning.goal import MISS, Goal
 from tasksense.planning.holdout import Holdout
 from tasksense.planning.judge import Enough, Trial
@@ -27,30 +26,6 @@ _READINGS = 20_000
 _MOST_READINGS = 400_000
 _MISTAKES = 1500  # expected at the target, for an interval of about 5% of it either way
 _MOST_DIRECT_FEATURES = 256
-
-
-@dataclass(frozen=True, eq=False)
-class ModelClassifier:
-    """The designed sensor and the best rule for a class model."""
-
-    sensor_: Sensor
-    rule_: DecisionRule
-    classes_: np.ndarray
-    class_means_: Array
-
-    @property
-    def patterns_(self) -> Array:
-        return self.sensor_.patterns
-
-    @property
-    def exposures_(self) -> Array:
-        return self.sensor_.exposures
-
-    def predict_readings(self, readings: ArrayLike) -> np.ndarray:
-        return self.classes_[self.rule_.predict(readings)]
-
-    def predict_proba_readings(self, readings: ArrayLike) -> Array:
-        return self.rule_.predict_proba(readings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +67,7 @@ class Simulation:
         wanted = _MISTAKES * np.ptp(goal.losses) / (target - goal.losses.min())
         wanted *= len(classes) if goal.metric == "worst" else 1
         self._count = _READINGS if self._is_plain else min(ceil(wanted), _MOST_READINGS)
-        self._fits: dict[Setting, ModelClassifier] = {}
+        self._fits: dict[Setting, FixedModel] = {}
         self._trials: dict[Setting, Trial] = {}
 
     def trial(self, setting: Setting, enough: Enough | None = None) -> Trial:
@@ -100,7 +75,7 @@ class Simulation:
             self._trials[setting] = self._test(self.classifier(setting))
         return self._trials[setting]
 
-    def classifier(self, setting: Setting) -> ModelClassifier:
+    def classifier(self, setting: Setting) -> FixedModel:
         if setting not in self._fits:
             wanted = setting.n_measurements, setting.instrument, setting.method or self.method
             fitted = self._with(design(self.model, *wanted, self.seed, costs=self.goal.costs))
@@ -137,7 +112,7 @@ class Simulation:
             spectra.append(values)
         return spectra
 
-    def _with(self, sensor: Sensor) -> ModelClassifier:
+    def _with(self, sensor: Sensor) -> FixedModel:
         model, measured = self.model, self.model.through(sensor)
         rule = replace(measured.rule, costs=self.goal.costs)
         if self.goal.metric == "worst":
@@ -147,9 +122,9 @@ class Simulation:
             rule = replace(rule, costs=costs)
         owned = (model.owners == np.arange(model.n_classes)[:, None]) * model.weights
         means = owned @ model.means / model.priors[:, None]
-        return ModelClassifier(sensor, rule, self.classes, means)
+        return model_without_samples(measured.sensor, rule, self.classes, means, model.priors)
 
-    def _test(self, fitted: ModelClassifier) -> Trial:
+    def _test(self, fitted: FixedModel) -> Trial:
         measured = self.model.through(fitted.sensor_)
         readings, labels = measured.sample(max(self._count, _READINGS), self.seed + 1)
         tally = Tally(labels, np.arange(len(labels)), fitted.rule_.predict(readings)[:, None])

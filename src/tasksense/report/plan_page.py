@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike
+from tasksense.core.progress import Progress
 from tasksense.report.curves import Curve, plot_errors
 from tasksense.report.decisions import plot_confusion, plot_readings
 from tasksense.report.page import new_figure, render_page, write_page
@@ -54,8 +55,14 @@ def plot_adaptive(ax: Axes, plan: "Plan") -> Axes:
     return _plot(ax, plan, curves, plan.adaptive_table()[0][0])
 
 
-def write_report(plan: "Plan", path: PathLike, *, command: str | None = None) -> None:
-    """One HTML page that needs no other file. `command` is the command line that made the plan."""
+def write_report(
+    plan: "Plan", path: PathLike, *, command: str | None = None, progress: Progress | None = None
+) -> None:
+    """One HTML page that needs no other file. `command` is the command line that made the plan.
+
+    The page shows the plan's `noise_curve`, whose fits `progress` is told of.
+    """
+    plan.fit_noise_curve(progress)
     sections = {} if plan.nearest is None else _sections(plan)
     title = f"Plan for {plan.goal.show(plan.target_error)} {plan.goal.name}"
     html = render_page(

@@ -6,6 +6,8 @@ from typing import Any
 
 from sklearn.utils.parallel import Parallel, delayed
 
+from tasksense.core.progress import Progress, stage
+
 METHOD_NAMES = {
     "random": "random",
     "null_space": "Prop. 5",
@@ -52,7 +54,7 @@ class Workers:
     """Runs independent jobs in `n_jobs` processes (-1: one a core), and reports the share done."""
 
     n_jobs: int = 1
-    progress: Callable[[float], None] | None = None
+    progress: Progress | None = None
 
     def map(self, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
         results = []
@@ -65,5 +67,4 @@ class Workers:
 
     def stage(self, start: float, end: float) -> "Workers":
         """The same workers, whose progress runs over that part of the whole."""
-        report = self.progress or (lambda share: None)
-        return Workers(self.n_jobs, lambda share: report(start + share * (end - start)))
+        return Workers(self.n_jobs, stage(self.progress, start, end))

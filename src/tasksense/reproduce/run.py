@@ -8,6 +8,7 @@ from pathlib import Path
 from tasksense.core.arrays import whole_number
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
+from tasksense.core.progress import Progress
 from tasksense.report import render_page, write_page
 from tasksense.reproduce.data import FACE_FILES, VIDEO_FILES, find_faces, find_video
 from tasksense.reproduce.effort import FULL, Effort, Workers
@@ -42,7 +43,7 @@ def reproduce(
     effort: Effort = FULL,
     seed: int = 0,
     n_jobs: int = -1,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Reproduction:
     """Write `index.html`, and a PNG for each figure and table, into the folder `output`.
 

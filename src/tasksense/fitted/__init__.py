@@ -1,0 +1,1 @@
+"""Fitted models: what they hold and how they decide. Nothing here needs scikit-learn."""
