@@ -8,7 +8,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from synthetic import count_table, exact_poisson_error
 
 from tasksense import ClassModel, InputError, Instrument, Sensor
-from tasksense.core.jit import kernel
+from tasksense.core.jit import in_threads, kernel
 from tasksense.core.rule import DecisionRule
 
 
@@ -105,3 +105,9 @@ def test_unusable_readings_are_refused(readings):
 def test_a_kernel_compiles_where_no_cache_can_be_written():
     homeless = eval("lambda x: 2 * x")  # like a read-only install, it has no folder for a cache
     assert kernel(homeless)(21) == 42
+
+
+def test_jobs_on_threads_keep_their_order_and_pass_on_a_failure():
+    assert in_threads(abs, range(0, -50, -1)) == list(range(50))
+    with pytest.raises(ZeroDivisionError):
+        in_threads(lambda number: 1 / number, range(-20, 20))

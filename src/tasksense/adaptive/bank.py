@@ -8,6 +8,7 @@ from tasksense.core.instrument import Instrument
 from tasksense.core.linalg import fixed_signs
 from tasksense.core.sensor import Sensor
 from tasksense.designs.constraints import Box
+from tasksense.designs.directions import with_negatives
 from tasksense.designs.request import DesignRequest
 from tasksense.fitting.clusters import Mixture, fit_mixture
 from tasksense.fitting.samples import Samples
@@ -88,12 +89,10 @@ def _rival_directions(mixture: Mixture, noise: Array) -> Array:
     gaps = mixture.means[first] - mixture.means[second]
     pooled = np.tensordot(mixture.weights, mixture.covariances, 1) + np.diag(noise)
     stakes = np.log(mixture.weights[first] * mixture.weights[second]) / 2
-    near = np.argsort((gaps * np.linalg.solve(pooled, gaps.T).T).sum(axis=1) / 8 - stakes)[
-        : 8 * MOST_FREE_PATTERNS
-    ]
-    spreads = (mixture.covariances[first[near]] + mixture.covariances[second[near]]) / 2 + np.diag(
-        noise
-    )
+    distances = (gaps * np.linalg.solve(pooled, gaps.T).T).sum(axis=1) / 8
+    near = np.argsort(distances - stakes)[: 8 * MOST_FREE_PATTERNS]
+    sums = mixture.covariances[first[near]] + mixture.covariances[second[near]]
+    spreads = sums / 2 + np.diag(noise)
     directions = np.linalg.solve(spreads, gaps[near, :, None])[:, :, 0]
     return directions[np.argsort((directions * gaps[near]).sum(axis=1) / 8 - stakes[near])]
 
@@ -136,7 +135,7 @@ def _playable_bank(samples: Samples, designed: Sensor, rng: np.random.Generator)
         near = np.argsort(distances / 8 - stakes)[:MOST_FIXED_PATTERNS]
         rows = request.whitening.patterns(whitened[first[near]] - whitened[second[near]])
         if not instrument.has_negative_entries:
-            rows = np.stack([rows, -rows], axis=1).reshape(-1, rows.shape[1])
+            rows = with_negatives(rows)
         patterns = np.vstack([patterns, request.constraint.along(rows)])
     firsts = np.sort(np.unique(patterns, axis=0, return_index=True)[1])
     return patterns[firsts[patterns[firsts].any(axis=1)]][:MOST_FIXED_PATTERNS]

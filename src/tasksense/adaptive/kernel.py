@@ -157,17 +157,8 @@ def advance(
                 covariances[r], means[r], variances[r], scores[r], misfits[r],
             )  # fmt: skip
         coming = noises[min(step + 1, len(noises) - 1)]
-        doubt = _rate_patterns(
-            starts,
-            lights,
-            floors,
-            coming,
-            means[r],
-            variances[r],
-            scores[r],
-            class_scores[r],
-            gains[r],
-        )
+        state = means[r], variances[r], scores[r]
+        doubt = _rate_patterns(starts, lights, floors, coming, *state, class_scores[r], gains[r])
         best = 0
         for p in range(gains.shape[1]):
             best = p if gains[r, p] > gains[r, best] else best

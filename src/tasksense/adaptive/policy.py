@@ -8,7 +8,7 @@ import numpy as np
 from tasksense.core.arrays import Array, Indices, all_shaped
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
-from tasksense.core.labels import lists_every_class
+from tasksense.core.labels import class_starts, lists_every_class
 from tasksense.core.sensor import Sensor
 
 MOST_STEPS = 64
@@ -86,7 +86,7 @@ class Policy:
             self.step_costs,
         ]
         scale = self.variances.max(axis=0) + 1e-10 * (self.means**2).max(axis=0) + 1e-100
-        starts = np.searchsorted(self.owners, np.arange(self.n_classes + 1))
+        starts = class_starts(self.owners)
         loadings, lights = np.ascontiguousarray(self.loadings), np.ascontiguousarray(self.lights)
         return starts, loadings, lights, LEAST_VARIANCE * scale, np.column_stack(noises)
 

@@ -23,8 +23,8 @@ from tasksense.core.instrument import Instrument
 from tasksense.core.progress import Progress, stage
 from tasksense.core.sensor import Sensor
 from tasksense.designs.bound import bound_design
-from tasksense.designs.constraints import choice_for
 from tasksense.designs.learning import learn
+from tasksense.designs.request import most_measurements
 from tasksense.designs.workspace import Brief
 from tasksense.fitting.calibration import calibrate
 from tasksense.fitting.evidence import Evidence
@@ -144,11 +144,8 @@ def _designed(
     progress: Progress,
 ) -> Sensor:
     """A fixed design with as many patterns as a hard signal may need."""
-    n_features = len(evidence.whole.mean)
-    most = min(MOST_DESIGNED, int(instrument.usable(n_features).sum()))
-    size = min(evidence.whole.n_classes + 2, most)
-    if instrument.patterns in ("select", "catalogue"):
-        size = min(most, choice_for(instrument, n_features, 1).options.shape[0])
+    most = min(MOST_DESIGNED, most_measurements(instrument, len(evidence.whole.mean)))
+    size = most if instrument.picks_options else min(evidence.whole.n_classes + 2, most)
     if instrument.total_time is not None:
         instrument = replace(
             instrument, total_time=min(instrument.total_time, 2 * mean_time), overhead=0.0

@@ -7,10 +7,9 @@ import numpy as np
 
 from tasksense.analysis.information import information_ceiling
 from tasksense.analysis.pairs import PairDistances
-from tasksense.analysis.readings import check_measured
 from tasksense.core.arrays import Array
 from tasksense.core.linalg import log_sum_exp
-from tasksense.core.measured import MeasuredModel
+from tasksense.core.measured import MeasuredModel, check_measured
 
 
 @dataclass(frozen=True)
@@ -74,12 +73,11 @@ def error_bounds(measured: MeasuredModel) -> ErrorBounds:
     pairs = PairDistances(check_measured(measured))
     priors = measured.priors
     upper = min(np.exp(_log_union(_class_distances(pairs), priors)) / 2, 1 - priors.max())
-    exact = measured.has_known_rates or not measured.sensor.instrument.counts_photons
     return ErrorBounds(
         pairwise=_pairwise_bound(pairs),
         fano=_fano_bound(priors, information_ceiling(measured)),
         upper=float(upper),
-        kind="bound" if exact else "Gaussian approximation",
+        kind="bound" if measured.is_exact else "Gaussian approximation",
     )
 
 

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksense.analysis.pairs import rival_pairs
-from tasksense.analysis.readings import check_measured
 from tasksense.analysis.subspaces import RANK_TOLERANCE
 from tasksense.core.arrays import Array, Indices, amount, row_blocks
 from tasksense.core.errors import InputError
 from tasksense.core.linalg import log_sum_exp
-from tasksense.core.measured import MeasuredModel
+from tasksense.core.measured import MeasuredModel, check_measured
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ def low_noise_expansion(
     sizes = np.sqrt(model.variances.sum(axis=1))
     own = np.linalg.svd(measured.factors, compute_uv=False)
     own_ranks, own_volumes = _rank_and_volume(own, own > zero * sizes[:, None])
-    pairs = rival_pairs(measured.owners)
+    pairs = model.rivals[0]
     width = 2 * measured.n_measurements * (measured.factors.shape[2] + 1)
     parts = [_joint(measured, pairs[rows], sizes, zero) for rows in row_blocks(len(pairs), width)]
     joint_ranks, log_terms, apart = (np.concatenate(part) for part in zip(*parts, strict=True))
@@ -96,10 +94,14 @@ def _joint(
     """r_ij, the joint part of each log term of g, and whether the means lie apart."""
     first, second = pairs.T
     both = np.concatenate([measured.factors[first], measured.factors[second]], axis=2)
-    axes, values, _ = np.linalg.svd(both, full_matrices=False)
+    gaps = measured.means[first] - measured.means[second]
+    if gaps.any():
+        axes, values, _ = np.linalg.svd(both, full_matrices=False)
+    else:  # the axes would take most of the time, and only place the gaps
+        values = np.linalg.svd(both, compute_uv=False)
+        axes = np.zeros((*gaps.shape, values.shape[1]))
     kept = values > zero * sizes[pairs].max(axis=1, keepdims=True)
     ranks, volumes = _rank_and_volume(values, kept)
-    gaps = measured.means[first] - measured.means[second]
     inside = np.einsum("pm,pmk->pk", gaps, axes) * kept
     outside = np.linalg.norm(gaps - np.einsum("pk,pmk->pm", inside, axes), axis=1)
     lengths = np.linalg.norm(measured.model.means, axis=1)

@@ -1,15 +1,13 @@
 """Bhattacharyya distances between the measured components of different classes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
+from tasksense.core.jit import in_threads, shares_of_work
 from tasksense.core.linalg import transposed
 from tasksense.core.measured import MeasuredGradient, MeasuredModel
-
-
-def rival_pairs(owners: Indices) -> Indices:
-    """(P, 2) the pairs i < j of components that belong to different classes."""
-    return np.ascontiguousarray(np.argwhere(owners[:, None] < owners))
 
 
 def poisson_distances(means: Array, pairs: Indices) -> Array:
@@ -18,43 +16,81 @@ def poisson_distances(means: Array, pairs: Indices) -> Array:
     return (roots[pairs[:, 0]] - roots[pairs[:, 1]]) ** 2 / 2
 
 
-class PairDistances:
-    """K_ij = logdet(S)/2 - (logdet C_i + logdet C_j)/4 + d' S^-1 d / 8, with S = (C_i + C_j)/2.
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """means (K, M) and lower roots (K, M, M), compared in `pairs` (P, 2) of their indices.
 
-    pairs (P, 2). distances (P,). log_weights (P,): log sqrt(w_i w_j). joints (P, M, M): lower roots
-    of C_i + C_j. gaps (P, M): the mean gaps that they whiten. Every component is taken as Gaussian,
-    and no covariance is formed. Counts of known rates get their exact distance.
+    K_ij = logdet(S)/2 - (logdet C_i + logdet C_j)/4 + d' S^-1 d / 8, with S = (C_i + C_j)/2.
+    """
+
+    means: Array
+    roots: Array
+
+    def distances(self, pairs: Indices) -> Array:
+        """(P,) K_ij."""
+        return self._compared(pairs, 0)[0]
+
+    def geometry(self, pairs: Indices) -> tuple[Array, Array]:
+        """The lower roots (P, M, M) of C_i + C_j, and the mean gaps (P, M) that they whiten."""
+        return self._compared(pairs, len(pairs))[1:]
+
+    def gradient(self, pairs: Indices, slopes: Array) -> MeasuredGradient:
+        """Of sum(slopes * K), less the terms in each component's own determinant."""
+        from tasksense.analysis.pair_kernel import add_pair_gradients, scratch
+
+        if not slopes.all():
+            pairs, slopes = pairs[slopes != 0], slopes[slopes != 0]
+
+        def of_part(part: slice) -> tuple[Array, Array]:
+            sums = np.zeros_like(self.means), np.zeros_like(self.roots)
+            tiles = scratch(self.means.shape[1], len(pairs))
+            add_pair_gradients(self.means, self.roots, pairs[part], slopes[part], *sums, *tiles)
+            return sums
+
+        in_means, in_roots = zip(*in_threads(of_part, self._parts(pairs, 3)), strict=True)
+        return MeasuredGradient(sum(in_means[1:], in_means[0]), sum(in_roots[1:], in_roots[0]))
+
+    def _compared(self, pairs: Indices, n_kept: int) -> tuple[Array, Array, Array]:
+        from tasksense.analysis.pair_kernel import pair_distances, scratch
+
+        size = self.means.shape[1]
+        results = np.empty(len(pairs)), np.zeros((n_kept, size, size)), np.empty((n_kept, size))
+
+        def fill(part: slice) -> None:
+            filled, tiles = (result[part] for result in results), scratch(size, len(pairs))
+            pair_distances(self.means, self.roots, pairs[part], *filled, *tiles)
+
+        in_threads(fill, self._parts(pairs, 1))
+        return results
+
+    def _parts(self, pairs: Indices, weight: int) -> list[slice]:
+        return shares_of_work(len(pairs), weight * (self.means.shape[1] + 2) ** 3)
+
+
+class PairDistances:
+    """The distances between the components of a measured model's different classes.
+
+    pairs (P, 2). distances (P,). log_weights (P,): log sqrt(w_i w_j). Every component is taken as
+    Gaussian, except that counts of known rates get their exact distance.
     """
 
     def __init__(self, measured: MeasuredModel) -> None:
-        from tasksense.analysis.pair_kernel import pair_distances
-
-        self.measured = measured
-        self.pairs = rival_pairs(measured.owners)
-        self.log_weights: Array = np.log(measured.weights)[self.pairs].sum(axis=1) / 2
-        count, size = len(self.pairs), measured.n_measurements
-        self.joints, self.gaps = np.empty((count, size, size)), np.empty((count, size))
-        self.distances: Array = np.empty(count)
-        pair_distances(
-            measured.means, measured.roots, self.pairs, self.joints, self.gaps, self.distances
-        )
+        self.measured, self.gaussians = measured, Gaussians(measured.means, measured.roots)
+        self.pairs, self.log_weights = measured.model.rivals
         if measured.has_known_rates:
-            self.distances = poisson_distances(measured.means, self.pairs).sum(axis=1)
+            self.distances: Array = poisson_distances(measured.means, self.pairs).sum(axis=1)
+        else:
+            self.distances = self.gaussians.distances(self.pairs)
 
     def gradient(self, slopes: Array) -> MeasuredGradient:
         """The gradient of sum(slopes * distances). Pairs of slope 0 cost nothing."""
-        from tasksense.analysis.pair_kernel import add_pair_gradients
-
         measured = self.measured
         if measured.has_known_rates:
             return self._poisson_gradient(slopes)
-        own = np.bincount(self.pairs.ravel(), np.repeat(slopes, 2), len(measured.owners))
-        in_roots = np.ascontiguousarray(transposed(measured.whiteners) * (-own / 2)[:, None, None])
-        in_means = np.zeros_like(measured.means)
-        add_pair_gradients(
-            measured.roots, self.pairs, self.joints, self.gaps, slopes, in_means, in_roots
-        )
-        return MeasuredGradient(in_means, in_roots)
+        shared = self.gaussians.gradient(self.pairs, slopes)
+        own = sum(np.bincount(side, slopes, len(measured.owners)) for side in self.pairs.T)
+        in_own = transposed(measured.whiteners) * np.reshape(own, (-1, 1, 1)) / 2
+        return MeasuredGradient(shared.means, shared.roots - in_own)
 
     def _poisson_gradient(self, slopes: Array) -> MeasuredGradient:
         means, (first, second) = self.measured.means, self.pairs.T

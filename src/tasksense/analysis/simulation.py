@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tasksense.analysis.readings import check_measured
 from tasksense.analysis.tilted_counts import TiltedCounts
 from tasksense.analysis.tilted_gaussians import TiltedGaussians
 from tasksense.core.arrays import Array, Seed, generator, row_blocks, whole_number
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
+from tasksense.core.jit import in_threads
 from tasksense.core.linalg import one_blas_thread
-from tasksense.core.measured import MeasuredModel
+from tasksense.core.measured import MeasuredModel, check_measured
 from tasksense.core.rule import DecisionRule
 
 MOST_SAMPLES = 10_000_000
@@ -36,7 +36,8 @@ def error_probability(
     """
     rule = check_measured(measured).rule
     rng, count = generator(random_state), _checked_samples(n_samples)
-    blocks = [rows.stop - rows.start for rows in row_blocks(count, 4 * _width(measured))]
+    width = max(4 * _width(measured), min(20 * measured.n_measurements, 800))  # threads share them
+    blocks = [rows.stop - rows.start for rows in row_blocks(count, width)]
     with one_blas_thread(), np.errstate(under="ignore"):
         if measured.sensor.instrument.counts_photons:
             if TiltedCounts.suits(measured):
@@ -48,7 +49,8 @@ def error_probability(
             return _counted_error(rule, measured, count, rng)
         tilted = TiltedGaussians(measured)
         if tilted.ceiling < 1:
-            shares = [tilted.shares(size, rng) for size in blocks]
+            streams = zip(blocks, rng.spawn(len(blocks)), strict=True)
+            shares = in_threads(lambda job: tilted.shares(*job), streams)
             return _mean_of(np.concatenate(shares), tilted.ceiling)
         draws = (measured.sample(size, rng)[0] for size in blocks)
         return _mean_of(np.concatenate([1 - rule.predict_proba(y).max(axis=1) for y in draws]))

@@ -39,11 +39,13 @@ class TiltedGaussians:
             np.arange(len(density.owners)), density.offsets, density.centres, density.whiteners
         )
 
+    @np.errstate(under="ignore")
     def shares(self, count: int, rng: np.random.Generator) -> Array:
         """(count,) the mass of the classes that lose, over the tilted sum, at fresh readings."""
-        picks = np.sort(rng.choice(len(self.pairs), count, p=self.chances))
-        blocks = row_blocks(count, 4 * self.measured.n_measurements**2)
-        readings = np.vstack([self._draw(picks[rows], rng) for rows in blocks])
+        picks = rng.choice(len(self.pairs), count, p=self.chances)
+        drawn, counts = np.unique(picks, return_counts=True)
+        blocks = row_blocks(len(drawn), 4 * self.measured.n_measurements**2)
+        readings = np.vstack([self._draw(drawn[rows], counts[rows], rng) for rows in blocks])
         logs = self._components.class_scores(readings)
         logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -1e5)
         starts = self.measured.density.table[2][:-1]
@@ -51,19 +53,25 @@ class TiltedGaussians:
         masses[np.arange(count), masses.argmax(axis=1)] = 0
         return masses.sum(axis=1) / np.maximum(self._tilted_sum(logs), 1e-300)
 
-    def _draw(self, picks: Indices, rng: np.random.Generator) -> Array:
-        """Least-squares solutions of both whitened models, stacked, with unit noise added."""
+    def _draw(self, drawn: Indices, counts: Indices, rng: np.random.Generator) -> Array:
+        """Least-squares solutions of both whitened models, stacked, with unit noise added.
+
+        There are `counts` of them for each of the `drawn` pairs.
+        """
         means, whiteners = self.measured.means, self.measured.whiteners
-        distinct, which = np.unique(picks, return_inverse=True)
-        first, second = self.pairs[distinct].T
-        tilts = self.tilts[distinct, None, None]
+        first, second = self.pairs[drawn].T
+        tilts = self.tilts[drawn, None, None]
         own, other = whiteners[first] * np.sqrt(tilts), whiteners[second] * np.sqrt(1 - tilts)
         basis, triangle = np.linalg.qr(np.concatenate([own, other], axis=1))
         pulls = other @ (means[second] - means[first])[..., None]
         centres = transposed(basis[:, means.shape[1] :]) @ pulls
-        noise = rng.standard_normal((len(picks), means.shape[1], 1))
-        spreads = transposed(invert_lower(transposed(triangle)))
-        return means[first][which] + (spreads[which] @ (centres[which] + noise))[..., 0]
+        spreads = invert_lower(transposed(triangle))
+        origins = means[first] + (transposed(centres) @ spreads)[:, 0]
+        readings = rng.standard_normal((counts.sum(), means.shape[1]))
+        parts = np.split(readings, np.cumsum(counts)[:-1])
+        for part, origin, spread in zip(parts, origins, spreads, strict=True):
+            np.add(part @ spread, origin, out=part)
+        return readings
 
     def _tilted_sum(self, logs: Array) -> Array:
         total = np.zeros(len(logs))
@@ -80,11 +88,11 @@ class TiltedGaussians:
 
 def _log_chernoff(layout: PairDistances, chosen: Indices) -> Array:
     """(pairs, tilts) log integrals of a_i^s a_j^(1-s), in axes that make both C diagonal."""
-    measured, joints = layout.measured, np.tril(layout.joints[chosen])
+    measured, (joints, gaps) = layout.measured, layout.gaussians.geometry(layout.pairs[chosen])
     first, second = layout.pairs[chosen].T
     whitened = invert_lower(joints) @ measured.roots[first]
     parts, axes = np.linalg.eigh(whitened @ transposed(whitened))
-    gaps = np.einsum("pm,pmk->pk", layout.gaps[chosen], axes)
+    gaps = np.einsum("pm,pmk->pk", gaps, axes)
     tilts = _TILTS[:, None]
     blends = (1 - tilts) * parts[:, None] + tilts * (1 - parts[:, None])
     exponents = (np.log(blends) + tilts * (1 - tilts) * gaps[:, None] ** 2 / blends).sum(axis=2) / 2

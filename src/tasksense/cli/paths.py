@@ -1,6 +1,5 @@
 """The check that no command writes over what it reads."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -23,10 +22,9 @@ def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str |
 
 def label_files(data: Path, *given: str | None) -> list[Path]:
     """The files that --label or --groups may mean: FILE or FILE:COLUMN, here or by the data."""
-    names = [name for text in given if text for name in (text, text.rpartition(":")[0])]
-    places = [folder / name for name in names for folder in (Path(), data.parent)]
-    # os.path.isfile, unlike Path's, takes any text without raising.
-    return [path for path in places if os.path.isfile(path)]  # noqa: PTH113
+    from tasksense.io.label_files import meant_files
+
+    return [path for text in given if text for path, _ in meant_files(text, data)]
 
 
 def _with_companions(path: Path) -> Iterator[Path]:

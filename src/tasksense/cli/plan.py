@@ -41,15 +41,11 @@ class PlanOptions:
     n_measurements: Annotated[
         int | None, Option("--measurements", "-m", help="Fix M, to solve for time or noise.")
     ] = None
-    max_measurements: Annotated[int | None, Option(help="The largest M to try. By default 32.")] = (
-        None
-    )
+    max_measurements: Annotated[int | None, Option(help="The most to try; by default 32.")] = None
     adaptive: Annotated[
         bool, Option("--adaptive", help="Also show adaptive sensing's error against mean cost.")
     ] = False
-    n_folds: Annotated[int | None, Option("--folds", help="By default 5, or 3 on large data.")] = (
-        None
-    )
+    n_folds: Annotated[int | None, Option("--folds", help="By default 5; 3 on large data.")] = None
     block_size: Annotated[
         float | None, Option(help="For cubes: the side, in pixels, of the blocks held out.")
     ] = None

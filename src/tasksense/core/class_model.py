@@ -198,6 +198,12 @@ class ClassModel:
         """(N,) over all classes together."""
         return self.weights @ (self.variances + (self.means - self.mean_signal) ** 2)
 
+    @cached_property
+    def rivals(self) -> tuple[Indices, Array]:
+        """The pairs (P, 2) of components i < j of different classes, and log sqrt(w_i w_j)."""
+        pairs = np.ascontiguousarray(np.argwhere(self.owners[:, None] < self.owners))
+        return pairs, np.log(self.weights)[pairs].sum(axis=1) / 2
+
     def covariances_with(self, rows: Array) -> Array:
         """(K, M, N) rows (M, N) times each covariance."""
         own = rows @ self.factors @ transposed(self.factors)

@@ -1,5 +1,6 @@
 """How this package compiles and threads its Numba kernels."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -7,6 +8,8 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_WORK_FOR_A_THREAD = 2_000_000  # multiplications that repay starting one
+_MOST_SHARES = 16
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 
@@ -27,10 +30,32 @@ def thread_count() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
+def shares_of_work(count: int, work_each: int) -> list[slice]:
+    """Parts of `count` items for `in_threads`. They ignore the cores, so that sums repeat."""
+    n_shares = min(max(count * work_each // _WORK_FOR_A_THREAD, 1), _MOST_SHARES, max(count, 1))
+    n_shares -= n_shares % 2 * (n_shares > 1)
+    return [slice(count * at // n_shares, count * (at + 1) // n_shares) for at in range(n_shares)]
+
+
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`map` on plain threads, which unlike Numba's own pool survive forks and nested use."""
     jobs = list(items)
     if len(jobs) < 2 or thread_count() < 2:
         return [work(job) for job in jobs]
+    # The caller works too: waiting for each result would cost more than a short job does.
+    results: list[Any] = [None] * len(jobs)
+    places = iter(range(len(jobs)))
+
+    def work_off() -> None:
+        try:
+            for place in places:
+                results[place] = work(jobs[place])
+        finally:
+            deque(places, 0)  # after a failure or an interrupt, no further job starts
+
     with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, jobs))
+        helpers = [pool.submit(work_off) for _ in range(min(thread_count(), len(jobs)) - 1)]
+        work_off()
+    for helper in helpers:
+        helper.result()
+    return results

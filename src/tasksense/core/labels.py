@@ -68,6 +68,11 @@ def class_priors(priors: Any, classes: np.ndarray, counts: np.ndarray) -> Array:
     return shares(priors, "priors", len(classes))
 
 
+def class_starts(owners: Indices) -> Indices:
+    """(L + 1,) where each class's components start, and last their count."""
+    return np.searchsorted(owners, np.arange(owners[-1] + 2))
+
+
 def lists_every_class(owners: np.ndarray, n_classes: int) -> bool:
     """Whether `owners` runs upwards through the class indices, leaving none out."""
     in_order = owners.dtype.kind == "i" and np.array_equal(np.sort(owners, axis=None), owners)
@@ -81,7 +86,12 @@ def cost_matrix(costs: ArrayLike | None, n_classes: int) -> Array | None:
     matrix = finite_array(costs, "costs", 2)
     if matrix.shape != (n_classes, n_classes):
         raise InputError(f"costs must be {n_classes} x {n_classes}, not {matrix.shape}.")
-    regret = matrix - np.diag(matrix)[:, None]
+    regret = regrets(matrix)
     if (regret < 0).any() or not regret.any():
         raise InputError("In costs, a wrong decision must cost more than the right one.")
     return matrix
+
+
+def regrets(costs: Array) -> Array:
+    """(L, L) what each decision costs more than the right one."""
+    return costs - np.diag(costs)[:, None]

@@ -3,7 +3,8 @@
 Numba's automatic vectoriser cannot keep a sum in registers across a loop whose length is known
 only at run time, and every hot loop here is of that kind. Lanes are plain LLVM vectors, so they
 compile for any processor. They add, subtract, multiply and divide with each other and with
-scalars. Arrays that hold lanes are C-contiguous with a last axis of `WIDTH`.
+scalars. Arrays that hold lanes are C-contiguous with a last axis of `WIDTH`. An index that names
+every axis loads and stores a plain number, so one kernel can serve for both.
 """
 
 import math
@@ -35,6 +36,13 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
+def _held(array: Any, index: Any) -> Any:
+    """The type of `array[index]`."""
+    return (
+        array.dtype if len(getattr(index, "types", [index])) == array.ndim else Lanes(array.dtype)
+    )
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array_type, index_type = signature.args[:2]
     if hasattr(index_type, "types"):
@@ -45,10 +53,12 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(array_type)(context, builder, arguments[0])
     shape = cgutils.unpack_tuple(builder, array.shape)
     offset = position[0]
-    for size, step in zip(shape[1:-1], position[1:], strict=True):
+    for size, step in zip(shape[1 : len(position)], position[1:], strict=True):
         offset = builder.add(builder.mul(offset, size), step)
-    first = builder.gep(array.data, [builder.mul(offset, offset.type(WIDTH))])
-    return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+    held = _held(array_type, index_type)
+    offset = builder.mul(offset, offset.type(WIDTH if isinstance(held, Lanes) else 1))
+    first = builder.gep(array.data, [offset])
+    return builder.bitcast(first, context.get_value_type(held).as_pointer())
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
@@ -60,9 +70,10 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> 
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
-def _builtin(builder: Any, name: str, lanes: Lanes, returns: Any, arguments: list[Any]) -> Any:
+def _builtin(builder: Any, name: str, lanes: Any, returns: Any, arguments: list[Any]) -> Any:
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    full_name = f"llvm.{name}.v{WIDTH}f{lanes.dtype.bitwidth}"
+    form = f"v{WIDTH}f{lanes.dtype.bitwidth}" if isinstance(lanes, Lanes) else f"f{lanes.bitwidth}"
+    full_name = f"llvm.{name}.{form}"
     function = cgutils.get_or_insert_function(builder.module, kind, full_name)
     return builder.call(function, arguments, fastmath=("reassoc",))
 
@@ -74,7 +85,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=1)
 
-    return Lanes(array.dtype)(array, index), generate
+    return _held(array, index)(array, index), generate
 
 
 @intrinsic
@@ -84,7 +95,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
 
-    return types.none(array, index, Lanes(array.dtype)), generate
+    return types.none(array, index, _held(array, index)), generate
 
 
 @intrinsic
@@ -142,17 +153,23 @@ def total(_: Any, lanes: Any) -> Any:
     return lanes.dtype(lanes), generate
 
 
-@intrinsic
-def log(_: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _builtin(builder, "log", lanes, arguments[0].type, [arguments[0]])
+def _function(name: str) -> Any:
+    @intrinsic
+    def function(_: Any, lanes: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _builtin(builder, name, lanes, arguments[0].type, [arguments[0]])
 
-    return lanes(lanes), generate
+        return lanes(lanes), generate
+
+    return function
+
+
+log, sqrt = _function("log"), _function("sqrt")
 
 
 @intrinsic
 def exp(_: Any, lanes: Any) -> Any:
-    """e^x for -80 <= x <= 80, to rounding: a power of two times a Taylor polynomial."""
+    """e^x to rounding, for |x| <= 80 (700 in float64): a power of two times a Taylor polynomial."""
     bits = lanes.dtype.bitwidth
     fraction_bits, bias, degree = (23, 127, 6) if bits == 32 else (52, 1023, 12)
 

@@ -57,6 +57,15 @@ def log_sum_exp(values: Array, axis: int = -1) -> Array:
     return np.log(mass) + np.squeeze(top, axis)
 
 
+def softmax(values: Array, axis: int = -1) -> Array:
+    """As SciPy's, without its import or a slow underflow: no share is below the root of tiny."""
+    shares = values - values.max(axis=axis, keepdims=True)
+    np.maximum(shares, np.log(np.finfo(shares.dtype).tiny) / 2, out=shares)
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=axis, keepdims=True)
+    return shares
+
+
 def fixed_signs(rows: Array) -> Array:
     """The rows, each negated if need be so that its entry of largest magnitude is positive."""
     largest = np.take_along_axis(rows, np.abs(rows).argmax(axis=1)[:, None], axis=1)

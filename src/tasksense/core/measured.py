@@ -105,6 +105,11 @@ class MeasuredModel:
         )
         return plain and not self.model.variances.any()
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the readings are truly Gaussian or Poisson, and not only taken as Gaussian."""
+        return self.has_known_rates or not self.sensor.instrument.counts_photons
+
     @cached_property
     def whiteners(self) -> Array:
         """(K, M, M) the inverses of the roots."""
@@ -171,3 +176,12 @@ class MeasuredModel:
         in_exposures = in_noise * per_time + gradient.means * sensor.instrument.dark_level()
         in_light = (in_noise * per_light).T @ model.means if sensor.instrument.shot_noise else 0.0
         return SensorGradient.of(sensor, in_gains, in_light, in_exposures.sum(axis=0))
+
+
+def check_measured(measured: MeasuredModel) -> MeasuredModel:
+    if not isinstance(measured, MeasuredModel):
+        raise InputError(
+            f"Expected the classes as a sensor sees them, not a {type(measured).__name__}. Pass"
+            " model.through(sensor)."
+        )
+    return measured

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from tasksense.core.arrays import Array, Indices, all_shaped, amount, finite_array, row_blocks
 from tasksense.core.errors import InputError
-from tasksense.core.jit import in_threads, thread_count
-from tasksense.core.labels import cost_matrix, lists_every_class
+from tasksense.core.jit import in_threads, shares_of_work
+from tasksense.core.labels import class_starts, cost_matrix, lists_every_class
 from tasksense.core.linalg import invert_lower, log_diagonal
 
 REJECTED = -1
 INVALID = -2  # what exported code returns where the library would raise
-_THREADED_WORK = 4_000_000  # multiplications that repay starting a thread
+SCORES, PROBABILITIES, LOG_PROBABILITIES = range(3)
+_SHARED_WORK = 10  # for each class, beside its scores
 _NO_SCORES = np.empty((0, 0))
 
 
@@ -90,52 +91,41 @@ class ComponentScores:
         if self.slopes is not None:
             columns[0] += (self.slopes @ origin)[:, None]
             columns.append(self.slopes)
-        starts = np.searchsorted(self.owners, np.arange(self.n_classes + 1))
+        starts = class_starts(self.owners)
         return origin, np.ascontiguousarray(np.hstack(columns)), starts
 
     def best_classes(self, readings: Array) -> Indices:
         """(n,) the class of highest score, for float64 readings (n, M)."""
         return self._run(readings, _NO_SCORES)
 
-    def class_scores(self, readings: Array) -> Array:
-        """(n, L) for float64 readings (n, M)."""
+    def class_scores(self, readings: Array, form: int = SCORES, sharpness: float = 1.0) -> Array:
+        """(n, L) for float64 readings (n, M). The other forms are of the scores' softmax."""
         scores = np.empty((len(readings), self.n_classes))
-        self._run(readings, scores)
+        self._run(readings, scores, form, float(sharpness))
         return scores
 
-    def _run(self, readings: Array, scores: Array) -> Indices:
+    def _run(
+        self, readings: Array, out: Array, form: int = SCORES, sharpness: float = 1.0
+    ) -> Indices:
         import tasksense.core.scoring_kernel as compiled
 
         table = self.table
         labels = np.empty(len(readings), np.intp)
         readings = np.ascontiguousarray(readings)
-        if len(readings) * table[1].size < _THREADED_WORK:
-            failed = compiled.score_readings(readings, *table, labels, scores) >= 0
+        if len(readings) == 1:  # a live instrument cannot spare the microseconds below
+            failed = compiled.score_readings(readings, *table, labels, out, form, sharpness) >= 0
         else:
 
             def score(rows: slice) -> int:
-                return compiled.score_readings(readings[rows], *table, labels[rows], scores[rows])
+                filled = labels[rows], out[rows]
+                return compiled.score_readings(readings[rows], *table, *filled, form, sharpness)
 
-            step = -(-len(readings) // (4 * thread_count()))
-            parts = (slice(start, start + step) for start in range(0, len(readings), step))
-            failed = max(in_threads(score, parts)) >= 0
+            work = table[1].size + _SHARED_WORK * out.shape[1]
+            failed = max(in_threads(score, shares_of_work(len(readings), work))) >= 0
         if failed:
             finite_array(readings, "the readings", 2)
             raise InputError("Some readings are too large to score. Check their units.")
         return labels
-
-
-def log_softmax(scores: Array, sharpness: float) -> Array:
-    """Turn class scores (n, L) into log probabilities, in place."""
-    import tasksense.core.scoring_kernel as compiled
-
-    return compiled.log_softmax(scores, float(sharpness))
-
-
-def softmax(scores: Array, sharpness: float) -> Array:
-    """Turn class scores (n, L) into probabilities, in place."""
-    with np.errstate(under="ignore"):
-        return np.exp(log_softmax(scores, sharpness), out=scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,11 +179,11 @@ class DecisionRule:
 
     def predict_log_proba(self, readings: ArrayLike) -> Array:
         """(n, L), finite however far a reading lies from the classes."""
-        return log_softmax(self.scores.class_scores(self._checked(readings)), self.sharpness)
+        return self.scores.class_scores(self._checked(readings), LOG_PROBABILITIES, self.sharpness)
 
     def predict_proba(self, readings: ArrayLike) -> Array:
         """(n, L), each row summing to one."""
-        return softmax(self.scores.class_scores(self._checked(readings)), self.sharpness)
+        return self.scores.class_scores(self._checked(readings), PROBABILITIES, self.sharpness)
 
     def _checked(self, readings: ArrayLike) -> Array:
         width = self.scores.centres.shape[1]

@@ -5,6 +5,9 @@ import numpy as np
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.jit import kernel
 from tasksense.core.lanes import WIDTH, exp, load, log, maximum, repeat, store
+from tasksense.core.rule import PROBABILITIES, SCORES
+
+_FAINTEST = -650.0  # a log probability below which it is given as 0
 
 
 @kernel
@@ -43,34 +46,32 @@ def _pool_classes(scores: Array, starts: Indices) -> None:
 
 
 @kernel
-def log_softmax(scores: Array, sharpness: float) -> Array:
-    """Turn class scores (n, L) into log probabilities, in place, and return them."""
-    tile = np.zeros((scores.shape[1], WIDTH))
-    for first in range(0, len(scores), WIDTH):
-        count = min(WIDTH, len(scores) - first)
-        for lane in range(count):
-            for c in range(len(tile)):
-                tile[c, lane] = scores[np.uintp(first + lane), c]
-        top, mass = load(tile, 0), repeat(0.0)
-        for c in range(1, len(tile)):
-            top = maximum(top, load(tile, c))
+def _normalise(tile: Array, sharpness: float, form: int) -> None:
+    """Turn class scores (L, WIDTH) into probabilities or their logarithms."""
+    top, mass = load(tile, 0), repeat(0.0)
+    for c in range(1, len(tile)):
+        top = maximum(top, load(tile, c))
+    for c in range(len(tile)):
+        relative = (load(tile, c) - top) * sharpness
+        share = exp(maximum(relative, _FAINTEST))
+        store(tile, c, share if form == PROBABILITIES else relative)
+        mass += share
+    if form == PROBABILITIES:
+        scale, least = 1.0 / mass, exp(repeat(_FAINTEST))
         for c in range(len(tile)):
-            store(tile, c, (load(tile, c) - top) * sharpness)
-            mass += exp(maximum(load(tile, c), -60.0))
+            store(tile, c, (load(tile, c) - least) * scale)
+    else:
         mass = log(mass)
         for c in range(len(tile)):
             store(tile, c, load(tile, c) - mass)
-        for lane in range(count):
-            for c in range(len(tile)):
-                scores[np.uintp(first + lane), c] = tile[c, lane]
-    return scores
 
 
 @kernel
 def score_readings(
-    readings: Array, origin: Array, table: Array, starts: Indices, labels: Indices, out: Array
-) -> int:
-    """Fill `labels` (n,), and `out` (n, L) with class scores unless it is empty.
+    readings: Array, origin: Array, table: Array, starts: Indices,
+    labels: Indices, out: Array, form: int, sharpness: float,
+) -> int:  # fmt: skip
+    """Fill `labels` (n,), and `out` (n, L) in the given `form` unless it is empty.
 
     Returns the first row whose score is not finite, or -1.
     """
@@ -99,7 +100,9 @@ def score_readings(
                 return first + lane
             labels[np.uintp(first + lane)] = winner[lane]
         if len(out):
+            if form != SCORES:
+                _normalise(scores[:n_classes], sharpness, form)
             for lane in range(count):
                 for c in range(n_classes):
-                    out[first + lane, c] = scores[c, lane]
+                    out[np.uintp(first + lane), c] = scores[c, lane]
     return -1

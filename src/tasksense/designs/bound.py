@@ -53,5 +53,7 @@ def _simulated_cost(request: DesignRequest, sensor: Sensor, seed: int) -> float:
     """Averaging the posterior risk, and not a count of mistakes, cuts the sampling noise."""
     measured = request.model.measured_by(sensor)
     posteriors = measured.predict_proba(measured.sample(_SIMULATED_READINGS, seed)[0])
-    costs = 1 - np.eye(measured.n_classes) if request.costs is None else request.costs
-    return float((posteriors @ costs).min(axis=1).mean())
+    if request.costs is None:  # the doubt is summed, since 1 - p would round a small one away
+        posteriors[np.arange(len(posteriors)), posteriors.argmax(axis=1)] = 0
+        return float(posteriors.sum(axis=1).mean())
+    return float((posteriors @ request.costs).min(axis=1).mean())

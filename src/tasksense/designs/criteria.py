@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.analysis.information import pooled_root
+from tasksense.analysis.pairs import Gaussians
 from tasksense.core.arrays import Array
+from tasksense.core.labels import class_starts
 from tasksense.core.linalg import invert_lower, log_diagonal, log_sum_exp, transposed
 from tasksense.core.measured import MeasuredGradient, MeasuredModel
 
@@ -13,7 +15,7 @@ _LEAST_LOG = -300.0  # shares below its exponential count as that, so that nothi
 
 
 def _class_members(measured: MeasuredModel) -> list[slice]:
-    starts = np.searchsorted(measured.owners, np.arange(measured.n_classes + 1))
+    starts = class_starts(measured.owners)
     return list(map(slice, starts[:-1], starts[1:]))
 
 
@@ -50,14 +52,11 @@ class QuadraticRenyi:
     """
 
     def __call__(self, measured: MeasuredModel) -> tuple[float, MeasuredGradient]:
-        from tasksense.analysis.pair_kernel import add_pair_gradients, pair_distances
-
         owners, roots, priors = measured.owners, measured.roots, measured.priors
         pairs = np.column_stack(np.triu_indices(len(owners)))
-        joints = np.empty((len(pairs), *roots.shape[1:]))
-        gaps, distances = np.empty(joints.shape[:2]), np.empty(len(pairs))
         # With its gap stretched by sqrt(2), a Bhattacharyya distance holds h_ij + q_ij / 2.
-        pair_distances(measured.means * 2**0.5, roots, pairs, joints, gaps, distances)
+        stretched = Gaussians(measured.means * 2**0.5, roots)
+        distances = stretched.distances(pairs)
         logs = (np.log(measured.weights) - log_diagonal(roots) / 2)[pairs].sum(axis=1) - distances
         logs += np.log(2) * (pairs[:, 0] != pairs[:, 1])
         total = log_sum_exp(logs)
@@ -67,10 +66,9 @@ class QuadraticRenyi:
         np.logaddexp.at(by_class, classes, logs[within])
         shares = np.exp(np.maximum(logs[within] - by_class[classes], _LEAST_LOG))
         slopes[within] += priors[classes] * shares
-        in_means, in_roots = np.zeros_like(measured.means), np.zeros_like(roots)
-        add_pair_gradients(roots, pairs, joints, gaps, slopes, in_means, in_roots)
+        gradient = stretched.gradient(pairs, slopes)
         value = total - priors @ (by_class - 2 * np.log(priors))
-        return float(value), MeasuredGradient(in_means * 2**0.5, in_roots)
+        return float(value), MeasuredGradient(gradient.means * 2**0.5, gradient.roots)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,11 @@ def filled(rows: Array, count: int, rng: np.random.Generator) -> Array:
     return np.vstack([rows[:count], rng.standard_normal((missing, rows.shape[1]))])
 
 
+def with_negatives(rows: Array) -> Array:
+    """Each row and then its negative, for mirrors that can play only one sign at a time."""
+    return np.stack([rows, -rows], axis=1).reshape(-1, rows.shape[1])
+
+
 def principal_directions(scatter: Scatter, count: int) -> Array:
     """Up to `count` top eigenvectors of the total scatter."""
     rows, floor = np.vstack([scatter.between, scatter.within]), scatter.floor

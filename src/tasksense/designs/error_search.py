@@ -25,7 +25,7 @@ def is_tiny(model: ClassModel, sensor: Sensor) -> bool:
         instrument.patterns in ("binary", "signed")
         and sensor.patterns.size <= _MOST_ENTRIES
         and len(model.owners) <= _MOST_CLASSES
-        and (model.measured_by(sensor).has_known_rates or not instrument.counts_photons)
+        and model.measured_by(sensor).is_exact
     )
 
 

@@ -14,7 +14,7 @@ from tasksense.core.errors import InputError
 from tasksense.core.linalg import fixed_signs, one_blas_thread
 from tasksense.designs.directions import orthonormal
 from tasksense.designs.null_space import SubspaceDesign, blind_rows, expansion_of
-from tasksense.designs.rank_loss import RankLossSolver
+from tasksense.designs.rank_loss import RankLossSolver, n_conditions
 
 _STARTS = 5
 _TOLERANCES = (1e-12, 1e-7)  # ranks count only if they are the same at both
@@ -133,7 +133,7 @@ def _candidates(
         for basis, owner in zip(bases, classes.owners, strict=True)
         if owner != spared and basis.shape[1] > count - drop
     ]
-    conditions = sum(drop * (basis.shape[1] - count + drop) for basis in targets)
+    conditions = n_conditions(targets, count, drop)
     for _ in range(_STARTS if conditions <= count * (size - count) else 1):
         rows = solver.solve(targets, count, drop) if targets else None
         if rows is not None:

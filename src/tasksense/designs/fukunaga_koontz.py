@@ -23,9 +23,7 @@ def fukunaga_koontz_design(request: DesignRequest) -> Sensor:
             " method='auto' or 'ida'."
         )
     scale = (scatter.floor + scatter.noise) ** -0.5
-    passed = request.instrument.usable(model.n_features) * 1.0
-    if request.instrument.response is not None:
-        passed *= request.instrument.response
+    passed = request.instrument.passed(model.n_features)
     columns, floors = [], []
     for label in range(2):
         members = np.flatnonzero(model.owners == label)

@@ -18,6 +18,14 @@ from tasksense.core.sensor import Sensor
 from tasksense.designs.bound import bound_design
 from tasksense.designs.methods import Method
 from tasksense.designs.refinement import Trainee
+from tasksense.designs.rules import mixture_rule, model_rule, unpooled_rule
+from tasksense.designs.starts import (
+    bound_minimum,
+    by_method,
+    discriminant,
+    principal_minimum,
+    subspace_minimum,
+)
 from tasksense.designs.workspace import Brief, Workspace
 from tasksense.fitting.calibration import Calibration, calibrate
 from tasksense.fitting.evidence import Evidence
@@ -78,11 +86,11 @@ class _Trained:
     def finished(self, whole: Workspace) -> tuple[Sensor, ComponentScores]:
         trainee, brief = self.trainees[0], whole.brief
         if not self.free:
-            trainee = whole.trainee(whole.playable(self.start(whole)))
+            trainee = Trainee.of(whole, whole.playable(self.start(whole)))
         mirrors = self.free and brief.instrument.patterns != "real"
         n_steps = brief.steps(FINAL_STEPS_TO_LEVELS if mirrors else FINAL_STEPS)
-        trainee = whole.train(trainee, self.strength, n_steps, free=self.free, last=True)
-        return trainee.sensor, whole.trained_rule(trainee, self.strength)
+        trainee = trainee.trained(whole, self.strength, n_steps, free=self.free, last=True)
+        return trainee.sensor, trainee.scores(whole, self.strength)
 
 
 def learn(
@@ -94,27 +102,27 @@ def learn(
 ) -> Learnt:
     """Only the default method refines its patterns. `neighbours` are earlier `fold_sensors`."""
     whole, seed = Workspace(evidence.whole, brief), int(brief.rng.integers(2**63))
-    by_method = partial(Workspace.by_method, method=method, seed=seed)
+    as_asked = partial(by_method, method=method, seed=seed)
     if not evidence.folds:
-        sensor = by_method(whole)
-        return Learnt(sensor, whole.model_rule(sensor), 1.0, [])
+        sensor = as_asked(whole)
+        return Learnt(sensor, model_rule(whole, sensor), 1.0, [])
     trials = _Trials(evidence, brief, seed)
-    starts: list[Start] = [by_method]
+    starts: list[Start] = [as_asked]
     if method is bound_design:
         near = dict(zip(trials.spaces, neighbours or [], strict=False))
-        starts = [Workspace.discriminant, lambda space: space.bound_minimum(near.get(space))]
-        if brief.instrument.patterns != "real" and not whole.is_choice:
-            starts.append(Workspace.principal_minimum)
+        starts = [discriminant, lambda space: bound_minimum(space, near.get(space))]
+        if brief.instrument.patterns != "real" and not brief.instrument.picks_options:
+            starts.append(principal_minimum)
         if all(space.samples.lies_in_subspaces for space in trials.spaces):
-            starts.append(Workspace.subspace_minimum)
-    rules: list[Rule] = [Workspace.mixture_rule, Workspace.unpooled_rule]
+            starts.append(subspace_minimum)
+    rules: list[Rule] = [mixture_rule, unpooled_rule]
     if brief.instrument.shot_noise:
-        rules.append(Workspace.model_rule)
+        rules.append(model_rule)
     fitted = min(
         (one for start in starts for one in trials.fitted(start, rules)),
         key=lambda one: one.verdict.loss,
     )
-    free = method is bound_design and not whole.is_choice
+    free = method is bound_design and not brief.instrument.picks_options
     best: _Fitted | _Trained = fitted
     doubt = min(1.0, 10 / np.sqrt(trials.n_signals))
     least = fitted.verdict.loss * (1 + doubt * UNTRAINED_HANDICAP * free)
@@ -144,12 +152,12 @@ class _Trials:
 
     def trained(self, fitted: _Fitted, free: bool) -> Iterator[_Trained]:
         """Each strength goes on from the one before, so the jitter also anneals the search."""
-        trainees = list(map(Workspace.trainee, self.spaces, fitted.sensors))
+        trainees = list(map(Trainee.of, self.spaces, fitted.sensors))
         n_steps = self.brief.steps(STAGE_STEPS / len(self.spaces))
         for strength in STRENGTHS:
             pairs = zip(self.spaces, trainees, strict=True)
-            trainees = [space.train(one, strength, n_steps, free=free) for space, one in pairs]
-            rules = map(Workspace.trained_rule, self.spaces, trainees, repeat(strength))
+            trainees = [one.trained(space, strength, n_steps, free=free) for space, one in pairs]
+            rules = map(Trainee.scores, trainees, self.spaces, repeat(strength))
             verdict = self._judged([one.sensor for one in trainees], rules)
             yield _Trained(fitted.start, free, strength, trainees, verdict)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from numpy.typing import ArrayLike
 
-from tasksense.core.arrays import Seed, generator
+from tasksense.core.arrays import Array, Seed, generator
 from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
@@ -36,6 +36,9 @@ METHODS: dict[str, Method] = {
     "nuclear_norm": nuclear_norm_design,
     "null_space": null_space_method,
 }
+# An estimator runs the others in its samples' principal axes. That would flatter random patterns,
+# and null spaces reach outside those axes.
+NEED_ALL_FEATURES = (DesignRequest.random, null_space_method)
 
 
 def method_named(name: str) -> Method:
@@ -72,5 +75,10 @@ def design(
     stakes = cost_matrix(costs, model.n_classes)
     with one_blas_thread():
         sensor = solve(DesignRequest(model, count, resolved, generator(random_state), stakes))
-    patterns = fixed_signs(sensor.patterns) if resolved.has_negative_entries else sensor.patterns
-    return Sensor(patterns + 0.0, resolved, sensor.exposures)
+    return Sensor(with_sign_rule(sensor), resolved, sensor.exposures)
+
+
+def with_sign_rule(sensor: Sensor) -> Array:
+    """The patterns. Where a sign is free, the entry of largest magnitude is made positive."""
+    is_free = sensor.instrument.has_negative_entries
+    return (fixed_signs(sensor.patterns) if is_free else sensor.patterns) + 0.0  # no -0.0

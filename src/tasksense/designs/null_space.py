@@ -125,8 +125,7 @@ def null_space_method(request: DesignRequest) -> Sensor:
             " limit on bits. Use method='auto' for this instrument."
         )
     usable = instrument.usable(model.n_features)
-    response = np.ones(len(usable)) if instrument.response is None else instrument.response
-    gains = response[usable, None]
+    gains = instrument.passed(model.n_features)[usable, None]
     seen = ClassModel.from_factors(
         [model.factor(k)[usable] * gains for k in range(len(model.owners))], owners=model.owners
     )

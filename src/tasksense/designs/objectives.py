@@ -8,6 +8,7 @@ import numpy as np
 
 from tasksense.analysis.pairs import PairDistances
 from tasksense.core.arrays import Array, Indices
+from tasksense.core.labels import regrets
 from tasksense.core.linalg import log_sum_exp
 from tasksense.core.measured import MeasuredGradient, MeasuredModel
 
@@ -43,7 +44,7 @@ class PairObjective(ABC):
         if self.costs is None:
             return layout.log_weights
         first, second = layout.measured.owners[layout.pairs.T]
-        regret = self.costs - np.diag(self.costs)[:, None]
+        regret = regrets(self.costs)
         stakes = (regret[first, second] + regret[second, first]) / 2
         return layout.log_weights + np.log(np.maximum(stakes / stakes.max(), 1e-12))
 

@@ -6,16 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.core.arrays import Array
+from tasksense.core.linalg import transposed
 from tasksense.designs.directions import orthonormal
 
 _MOST_STEPS = 60
 _SOLVED = 1e-14
 _MOST_ENTRIES = 20_000_000  # of one Jacobian
+_PATIENCE = 10  # steps in which the residual must fall by a tenth
+
+
+def n_conditions(bases: Sequence[Array], count: int, drop: int) -> int:
+    """How many equations leave each basis (N, r) a rank of count - drop under `count` patterns."""
+    return sum(drop * (basis.shape[1] - count + drop) for basis in bases)
 
 
 @dataclass
 class RankLossSolver:
-    """Solves W_i patterns F_i = 0 for the patterns and for `drop` blind combinations W_i of each.
+    """Drives the smallest singular values of each patterns @ F_i to zero.
 
     `budget` is the count of multiplications left: once it is spent, nothing more is found.
     """
@@ -25,35 +32,36 @@ class RankLossSolver:
 
     def solve(self, bases: Sequence[Array], count: int, drop: int) -> Array | None:
         """Orthonormal patterns (count, N) that give each basis (N, r) rank <= count - drop."""
-        from scipy.linalg import block_diag, lstsq
+        from scipy.linalg import lstsq
 
-        size = len(bases[0])
-        conditions = drop * sum(basis.shape[1] for basis in bases)
-        unknowns = count * (size + drop * len(bases))
+        conditions, unknowns = n_conditions(bases, count, drop), count * len(bases[0])
         work = conditions * unknowns * min(conditions, unknowns)
         if conditions * unknowns > _MOST_ENTRIES:
             return None
-        patterns = orthonormal(self.rng.standard_normal((count, size)))
-        blinds = self.rng.standard_normal((len(bases), drop, count))
+        shapes = sorted({basis.shape for basis in bases})
+        stacks = [np.stack([one for one in bases if one.shape == shape]) for shape in shapes]
+        patterns = orthonormal(self.rng.standard_normal((count, len(bases[0]))))
+        sizes = [np.inf] * _PATIENCE
         for _ in range(_MOST_STEPS):
-            residuals, in_patterns, in_blinds = [], [], []
-            for blind, basis in zip(blinds, bases, strict=True):
-                blind[:] = orthonormal(blind)
-                seen = patterns @ basis
-                residuals.append((blind @ seen).ravel())
-                # Steps along the rows themselves would only shrink them towards zero.
-                in_patterns.append(np.kron(blind, basis.T - seen.T @ patterns))
-                in_blinds.append(np.kron(np.eye(drop), seen.T - seen.T @ blind.T @ blind))
-            residual = np.concatenate(residuals)
+            parts = [_linearised(patterns, stack, count - drop) for stack in stacks]
+            residual, jacobian = (np.concatenate(part) for part in zip(*parts, strict=True))
             if np.abs(residual).max() < _SOLVED:
                 return patterns
-            if self.budget < work:
+            sizes.append(float(np.linalg.norm(residual)))
+            if self.budget < work or min(sizes[-_PATIENCE:]) > 0.9 * min(sizes[:-_PATIENCE]):
                 return None
             self.budget -= work
-            jacobian = np.hstack([np.vstack(in_patterns), block_diag(*in_blinds)])
             step = lstsq(jacobian, residual, cond=1e-10, lapack_driver="gelsy")[0]
             step /= max(np.linalg.norm(step), 1)
-            moved = patterns - step[: patterns.size].reshape(patterns.shape)
-            patterns = orthonormal(moved)
-            blinds = (blinds - step[patterns.size :].reshape(blinds.shape)) @ moved @ patterns.T
+            patterns = orthonormal(patterns - step.reshape(patterns.shape))
         return None
+
+
+def _linearised(patterns: Array, bases: Array, rank: int) -> tuple[Array, Array]:
+    """u' patterns F v for the singular vectors u and v beyond `rank`, and its Jacobian."""
+    left, _, right = np.linalg.svd(patterns @ bases)
+    blind, directions = transposed(left[..., rank:]), right[:, rank:] @ transposed(bases)
+    seen = directions @ patterns.T
+    # Steps along the rows themselves would only shrink them towards zero.
+    jacobian = np.einsum("kbm,kdn->kbdmn", blind, directions - seen @ patterns)
+    return (blind @ transposed(seen)).ravel(), jacobian.reshape(-1, patterns.size)

@@ -5,25 +5,53 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
+from tasksense.core.rule import ComponentScores
 from tasksense.core.sensor import Sensor
-from tasksense.designs.constraints import Constraint
+from tasksense.designs.constraints import Choice, Constraint
 from tasksense.designs.space import SensorSpace
 from tasksense.designs.stepper import Stepper
+from tasksense.designs.workspace import MODEL_STRENGTH, Workspace
 from tasksense.fitting.feed import Feed
 from tasksense.fitting.head import Head, rate_schedule
 from tasksense.fitting.samples import Samples
 
 _REAL_BATCH = 256
-_BOUNDED_BATCH = (
-    512  # a step for mirrors costs more, and much of that cost is the same for any batch
-)
+_BOUNDED_BATCH = 512  # much of a step for mirrors costs the same for any batch
 _PINNING_ROUNDS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Trainee:
+    """A sensor in the features, and a classifier of its whitened readings."""
+
     sensor: Sensor
     head: Head
+
+    @classmethod
+    def of(cls, space: Workspace, sensor: Sensor) -> "Trainee":
+        feed = Feed(space.samples, sensor, space.samples.jitter(MODEL_STRENGTH))
+        return cls(sensor, Head.of(feed.mixture(space.brief.rng)))
+
+    def scores(self, space: Workspace, strength: float) -> ComponentScores:
+        """The classifier on raw readings, if it was trained under jitter of that `strength`."""
+        feed = Feed(space.samples, self.sensor, space.samples.jitter(strength))
+        return self.head.scores(feed.frame)
+
+    def trained(
+        self, space: Workspace, strength: float, n_steps: int, *, free: bool, last: bool = False
+    ) -> "Trainee":
+        """Train the classifier, and the patterns if `free`. The `last` round ends playable."""
+        rng, jitter = space.brief.rng, space.samples.jitter(strength)
+        if not free:
+            return _train_head(self, space.samples, jitter, n_steps, rng)
+        constraint = space.constraint
+        assert not isinstance(constraint, Choice)
+        inner = Trainee(space.enter(self.sensor), self.head)
+        inner = _train_together(inner, space.inside, jitter, n_steps, rng, constraint, last)
+        sensor = space.leave(inner.sensor)
+        if last and (rounded := space.playable(sensor)) is not sensor:
+            return _train_head(Trainee(rounded, inner.head), space.samples, jitter, n_steps, rng)
+        return Trainee(sensor, inner.head)
 
 
 def _batches(samples: Samples, sensor: Sensor, n_steps: int, rng: np.random.Generator) -> Indices:
@@ -32,7 +60,7 @@ def _batches(samples: Samples, sensor: Sensor, n_steps: int, rng: np.random.Gene
     return rng.permutation(samples.drawn_rows(n_steps * size, rng)).reshape(n_steps, size)
 
 
-def train_head(
+def _train_head(
     trainee: Trainee, samples: Samples, jitter: Array, n_steps: int, rng: np.random.Generator
 ) -> Trainee:
     """Train the classifier alone."""
@@ -45,7 +73,7 @@ def train_head(
     return Trainee(trainee.sensor, head)
 
 
-def train_together(
+def _train_together(
     trainee: Trainee,
     samples: Samples,
     jitter: Array,

@@ -11,7 +11,12 @@ from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
 from tasksense.core.sensor import Sensor
 from tasksense.designs.constraints import Box, Choice, Constraint, Power, box_for, choice_for
-from tasksense.designs.directions import discriminant_directions, filled, principal_directions
+from tasksense.designs.directions import (
+    discriminant_directions,
+    filled,
+    principal_directions,
+    with_negatives,
+)
 from tasksense.designs.scatter import Scatter, Whitening
 
 MOST_MEASUREMENTS = 512
@@ -28,6 +33,14 @@ def check_measurements(n_measurements: int, instrument: Instrument, n_features: 
             f" {min(usable, MOST_MEASUREMENTS)}."
         )
     return count
+
+
+def most_measurements(instrument: Instrument, n_features: int) -> int:
+    """The largest M that the features, bands or filters in use allow."""
+    limits = [MOST_MEASUREMENTS, int(instrument.usable(n_features).sum())]
+    if instrument.picks_options:
+        limits.append(choice_for(instrument, n_features, 1).options.shape[0])
+    return min(limits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +76,7 @@ class DesignRequest:
                 instrument.usable(n_features),
                 instrument.bits,
             )
-        if instrument.patterns in ("select", "catalogue"):
+        if instrument.picks_options:
             return choice_for(instrument, n_features, self.n_measurements)
         return box_for(instrument, n_features)
 
@@ -96,5 +109,5 @@ class DesignRequest:
         if len(rows) < self.n_measurements:
             rows = np.vstack([rows, self.principal])
         if isinstance(self.constraint, Box) and not self.instrument.has_negative_entries:
-            rows = np.stack([rows, -rows], axis=1).reshape(-1, rows.shape[1])
+            rows = with_negatives(rows)
         return self.along(rows)

@@ -27,9 +27,7 @@ class Scatter:
     @classmethod
     def of(cls, model: ClassModel, instrument: Instrument, n_measurements: int) -> "Scatter":
         n_features = model.n_features
-        passed = instrument.usable(n_features).astype(float)
-        if instrument.response is not None:
-            passed *= instrument.response
+        passed = instrument.passed(n_features)
         scale = np.sqrt(model.weights)[:, None]
         own = (model.factors.transpose(0, 2, 1) * scale[:, None]).reshape(-1, n_features)
         within = np.vstack([own[own.any(axis=1)], model.shared.T, np.zeros(n_features)]) * passed
@@ -43,7 +41,7 @@ class Scatter:
         least = 1e-14 * ((between**2).sum() + (within**2).sum()) or 1.0
         return cls(between, within, model.weights @ model.floors * passed**2, noise + least)
 
-    def whitening(self, rank: int | None = None) -> "Whitening":
+    def whitening(self, rank: int) -> "Whitening":
         """Of the scatter within the classes, noise included."""
         scale = (self.floor + self.noise) ** -0.5
         values, axes = principal_axes(self.within * scale, rank)

@@ -1,67 +1,17 @@
 """Discrete search: flip single entries, or exchange whole bands and filters."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from tasksense.analysis.pairs import PairDistances, poisson_distances
-from tasksense.core.arrays import Array, row_blocks
+from tasksense.core.arrays import Array
 from tasksense.core.class_model import ClassModel
 from tasksense.core.sensor import Sensor
 from tasksense.designs.constraints import Choice
 from tasksense.designs.objectives import PairObjective
+from tasksense.designs.vacancy import Candidates, Vacancy
 
 _LEAST_GAIN = 1e-5  # in the log of the objective
 _MOST_SWEEPS = 4
 _MOST_FLIPS = 30  # rounds for one pattern in one sweep
-
-
-@dataclass(frozen=True)
-class _Candidates:
-    """C readings at unit exposure: means, variances and light (K, C); crosses (K, M - 1, C)."""
-
-    means: Array
-    variances: Array
-    light: Array
-    crosses: Array
-    noise_scale: Array | float = 1.0
-
-
-class _Vacancy:
-    """A sensor with one pattern taken out, which scores candidates for that place."""
-
-    def __init__(self, model: ClassModel, objective: PairObjective, sensor: Sensor, row: int):
-        self.objective, self.instrument = objective, sensor.instrument
-        self.exposure = sensor.exposures[row : row + 1]
-        patterns = sensor.patterns.copy()
-        patterns[row] = 0  # a blank pattern tells nothing, and keeps the shapes when M is 1
-        rest = Sensor.relaxed(patterns, sensor.instrument, sensor.exposures)
-        self.layout = PairDistances(model.measured_by(rest))
-        self.covariances = model.covariances_with(rest.gains)
-
-    def values(self, candidates: _Candidates) -> Array:
-        """(C,) the objective with each candidate in the vacant place."""
-        layout = self.layout
-        values = np.empty(candidates.means.shape[1])
-        for block in row_blocks(len(values), 16 * len(layout.pairs)):
-            distances = self._added(candidates, block).T + layout.distances
-            values[block] = self.objective.of_distances(layout, distances)[0]
-        return values
-
-    def _added(self, candidates: _Candidates, block: slice) -> Array:
-        from tasksense.designs.search_kernel import added_distances
-
-        layout, time, means = self.layout, self.exposure, candidates.means[:, block]
-        if layout.measured.has_known_rates:
-            return poisson_distances((means + self.instrument.dark_level()) * time, layout.pairs)
-        noise = self.instrument.noise(candidates.light, time) / time**2 * candidates.noise_scale
-        variances = (candidates.variances + noise)[:, block]
-        variances = np.maximum(variances, 1e-26 * (variances.max() + (means**2).max()) + 1e-150)
-        moments = map(np.ascontiguousarray, (means, variances, candidates.crosses[..., block]))
-        separations, ratios = np.empty((2, len(layout.pairs), means.shape[1]))
-        geometry = (layout.measured.roots, layout.pairs, layout.joints, layout.gaps)
-        added_distances(*geometry, *moments, separations, ratios)
-        return separations + np.log(ratios) / 4
 
 
 def flip_entries(
@@ -73,7 +23,7 @@ def flip_entries(
         before = patterns.copy()
         for row, (below, above) in enumerate(zip(*levels, strict=True)):
             current = Sensor.relaxed(patterns, sensor.instrument, sensor.exposures)
-            vacancy = _Vacancy(model, objective, current, row)
+            vacancy = Vacancy(model, objective, current, row)
             patterns[row] = _flip_row(model, vacancy, patterns[row], below, above)
         if np.array_equal(before, patterns):
             break
@@ -81,7 +31,7 @@ def flip_entries(
 
 
 def _flip_row(
-    model: ClassModel, vacancy: _Vacancy, pattern: Array, below: Array, above: Array
+    model: ClassModel, vacancy: Vacancy, pattern: Array, below: Array, above: Array
 ) -> Array:
     best, best_value, flips = pattern, np.inf, np.empty(0, int)
     for _ in range(_MOST_FLIPS):
@@ -100,9 +50,7 @@ def _flip_row(
     return best
 
 
-def _single_flips(
-    model: ClassModel, vacancy: _Vacancy, pattern: Array, other: Array
-) -> _Candidates:
+def _single_flips(model: ClassModel, vacancy: Vacancy, pattern: Array, other: Array) -> Candidates:
     """The pattern with each entry in turn set to `other`, and last the pattern as it is."""
     instrument = vacancy.instrument
     response = 1.0 if instrument.response is None else instrument.response
@@ -113,7 +61,7 @@ def _single_flips(
         return np.concatenate([value[..., None] + changes, value[..., None]], axis=-1)
 
     power = with_changes(np.array(pattern @ pattern), other**2 - pattern**2)
-    return _Candidates(
+    return Candidates(
         means=with_changes(model.means @ row, model.means * step),
         variances=with_changes(own @ row, step * (2 * own + step * model.variances)),
         light=with_changes(
@@ -121,7 +69,7 @@ def _single_flips(
         ),
         crosses=with_changes(vacancy.covariances @ row, vacancy.covariances * step),
         # Real patterns pay for their power: they are scaled back to the budget afterwards.
-        noise_scale=power + 1e-12 if instrument.patterns == "real" else 1.0,
+        noise_scale=power + 1e-12 if instrument.patterns == "real" else np.ones(len(power)),
     )
 
 
@@ -144,13 +92,12 @@ def exchange_options(
         before = chosen.copy()
         for row in np.argsort(chosen >= 0, kind="stable"):
             current = Sensor.relaxed(patterns, instrument, start.exposures)
-            vacancy = _Vacancy(model, objective, current, row)
+            vacancy = Vacancy(model, objective, current, row)
             crosses = vacancy.covariances.reshape(-1, model.n_features) @ options.T
             crosses = crosses.reshape(len(means), len(patterns), -1)
-            values = vacancy.values(_Candidates(means, variances, means, crosses))
+            candidates = Candidates(means, variances, means, crosses, np.ones(means.shape[1]))
             others = np.delete(chosen, row)
-            values[others[others >= 0]] = np.inf
-            chosen[row] = values.argmin()
+            chosen[row] = vacancy.best(candidates, others[others >= 0], chosen[row])
             patterns[row] = choice.patterns(chosen[row : row + 1])[0]
         if np.array_equal(before, chosen):
             break

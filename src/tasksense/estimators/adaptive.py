@@ -108,7 +108,7 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
         self._forget("policy_")
         data = self._take_in(X, y, groups)
         self._describe_features(wavelengths, feature_names, image_shape)
-        rate = None if self.false_rejection is None else check_rate(self.false_rejection)
+        rate = check_rate(self.false_rejection)
         goal = Goal(self.mean_cost, self.target_error, bool(self.branching), rate)
         ground = Groundwork.of(self, data, reserve=True)
         instrument = ground.resolve(instrument_of(self))

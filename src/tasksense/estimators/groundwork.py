@@ -9,7 +9,7 @@ from tasksense.core.arrays import Array, finite_array, generator
 from tasksense.core.class_model import check_light
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
-from tasksense.core.labels import check_class_count, class_priors, cost_matrix
+from tasksense.core.labels import check_class_count, class_priors, cost_matrix, regrets
 from tasksense.core.linalg import one_blas_thread
 from tasksense.estimators.base import SensingClassifier
 from tasksense.estimators.batches import TrainingData
@@ -50,7 +50,7 @@ class Groundwork:
         costs = cost_matrix(getattr(settings, "costs", None), len(priors))
         stakes = np.ones(len(priors))
         if costs is not None:
-            regret = (costs - np.diag(costs)[:, None]).sum(axis=1)
+            regret = regrets(costs).sum(axis=1)
             stakes = np.maximum(regret / regret.max(), 0.01)
         if not isinstance(settings.variation, Variation | None):
             raise InputError("variation must be a Variation, such as Variation(brightness=0.3).")

@@ -12,12 +12,12 @@ from tasksense.core.arrays import amount
 from tasksense.core.drift import Drift
 from tasksense.core.instrument import Instrument
 from tasksense.core.labels import cost_matrix
-from tasksense.core.linalg import fixed_signs, one_blas_thread
+from tasksense.core.linalg import one_blas_thread
 from tasksense.core.progress import Progress, stage
 from tasksense.core.rule import DecisionRule
 from tasksense.core.sensor import Sensor
 from tasksense.designs.learning import learn
-from tasksense.designs.methods import method_named
+from tasksense.designs.methods import method_named, with_sign_rule
 from tasksense.designs.request import check_measurements
 from tasksense.designs.workspace import Brief
 from tasksense.estimators.batches import TrainingData
@@ -33,11 +33,8 @@ class Study:
 
     def __init__(self, template: "CompressiveClassifier", data: TrainingData) -> None:
         self.template = template
-        rejecting = template.false_rejection is not None
-        self._rate = (
-            None if template.false_rejection is None else check_rate(template.false_rejection)
-        )
-        self._ground = Groundwork.of(template, data, reserve=rejecting)
+        self._rate = check_rate(template.false_rejection)
+        self._ground = Groundwork.of(template, data, reserve=self._rate is not None)
         self._fold_sensors: WeakKeyDictionary[CompressiveClassifier, list[Sensor]] = (
             WeakKeyDictionary()
         )
@@ -94,9 +91,7 @@ class Study:
                 else fit_gate(ground.evidence, learnt.sensor, self._rate, rng)
             )
         ground.describe(classifier, gate is not None, classifier.reject_label)
-        patterns = learnt.sensor.patterns
-        if instrument.has_negative_entries:
-            patterns = fixed_signs(patterns) + 0.0
+        patterns = with_sign_rule(learnt.sensor)
         signs = np.where(np.einsum("mn,mn->m", patterns, learnt.sensor.patterns) < 0, -1.0, 1.0)
         flip = Drift(np.diag(signs), np.zeros(size))
         scores = flip.carry(learnt.scores)

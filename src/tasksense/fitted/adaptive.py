@@ -10,7 +10,8 @@ from tasksense.adaptive.policy import Policy
 from tasksense.adaptive.simulation import trace
 from tasksense.core.arrays import Array, Indices, Seed, generator, row_blocks
 from tasksense.core.estimate import Estimate
-from tasksense.core.rule import REJECTED, softmax
+from tasksense.core.linalg import softmax
+from tasksense.core.rule import REJECTED
 from tasksense.fitted.model import FittedModel
 from tasksense.fitted.runs import Run
 from tasksense.fitting.chunked import map_rows
@@ -79,7 +80,7 @@ class AdaptiveModel(FittedModel):
             at = (np.arange(len(traces.labels)), ends[rows])
             limit = np.inf if policy.misfit_limit is None else policy.misfit_limit
             labels[rows] = np.where(traces.misfits[at] > limit, REJECTED, traces.labels[at])
-        probabilities = softmax(scores, policy.sharpness)
+        probabilities = softmax(scores * policy.sharpness)
         return Outcomes(self._named(labels), probabilities, ends + 1, policy.spent[ends])
 
     def _restore(self, state: dict[str, Any]) -> None:

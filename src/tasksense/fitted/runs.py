@@ -10,7 +10,8 @@ from tasksense.adaptive.beliefs import Beliefs
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.errors import InputError
-from tasksense.core.rule import REJECTED, DecisionRule, softmax
+from tasksense.core.linalg import softmax
+from tasksense.core.rule import REJECTED, DecisionRule
 from tasksense.core.sensor import Sensor
 
 _THE_RUN = np.zeros(1, np.intp)
@@ -59,7 +60,7 @@ class Run:
     def probabilities(self) -> Array:
         """(L,) given the readings so far, in the order of `classes_`."""
         sharpness = self._policy.sharpness if self.n_steps else 1.0
-        return softmax(self._beliefs.class_scores.copy(), sharpness)[0]
+        return softmax(self._beliefs.class_scores[0] * sharpness)
 
     @property
     def label(self) -> Any:

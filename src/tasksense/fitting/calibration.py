@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
-from tasksense.core.linalg import log_sum_exp
+from tasksense.core.linalg import softmax
 from tasksense.core.rule import ComponentScores
 
 _LOG_SHARPNESS_RANGE = (-6.0, 1.5)
@@ -36,28 +36,29 @@ def calibrate(
     from scipy.optimize import minimize
 
     # Classes along the first axis make the sums over them quick.
-    gaps = np.ascontiguousarray(scores.T - scores.max(axis=1))
+    gaps = np.ascontiguousarray(np.maximum(scores.T - scores.max(axis=1), -1e8), np.float32)
     leanings = np.zeros(len(gaps)) if priors is None else np.log(priors / priors.max())
     truth, least = (labels, np.arange(len(labels))), 0.1 / (n_signals * len(gaps))
     own_gaps, own_leanings = gaps[truth], leanings[labels]
 
     def posteriors(setting: Array) -> Array:
-        logits = np.exp(setting[0]) * gaps + setting[1] * leanings[:, None]
-        return np.exp(np.maximum(logits - log_sum_exp(logits, axis=0), -200))
+        logits = gaps * np.float32(np.exp(setting[0]))
+        logits += (setting[1] * leanings[:, None]).astype(np.float32)
+        return softmax(logits, axis=0)
 
     def loss(setting: Array) -> tuple[float, Array]:
         shares = posteriors(setting)
-        right = shares[truth]
+        right = shares[truth].astype(float)
         slopes = [
             np.exp(setting[0]) * (np.einsum("ln,ln->n", shares, gaps) - own_gaps),
-            leanings @ shares - own_leanings,
+            leanings.astype(np.float32) @ shares - own_leanings,
         ]
         value = 2 * setting @ setting / n_signals - np.log(right + least).mean()
         return value, 4 * setting / n_signals + np.dot(slopes, right / (right + least)) / len(right)
 
     limits = [_LOG_SHARPNESS_RANGE, (-3, 3)]
     best = minimize(loss, [-0.5, 0], jac=True, bounds=limits, options={"ftol": 1e-5}).x
-    errors = posteriors(best)
+    errors = posteriors(best).astype(float)
     errors[truth] -= 1
     brier = float(np.vdot(errors, errors) / len(labels))
     return Calibration(float(np.exp(best[0])), best[1] * leanings, brier)

@@ -13,7 +13,9 @@ _READINGS = 20_000
 _STRENGTH = 0.05
 
 
-def check_rate(false_rejection: float) -> float:
+def check_rate(false_rejection: float | None) -> float | None:
+    if false_rejection is None:
+        return None
     rate = amount(false_rejection, "false_rejection", positive=True)
     if rate >= 1:
         raise InputError("false_rejection is a share below 1: for 5% give 0.05.")

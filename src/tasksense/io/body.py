@@ -8,6 +8,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from tasksense.io.wording import counted, listing, quoted
 
 PART_CHARACTERS = 2**23
 _LEAST_FOR_PANDAS = 2**16
+_WIDE = 64
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Body:
     aside: list[Row] = field(default_factory=list)
     skipped: list[int] = field(default_factory=list)
 
-    @property
+    @cached_property
     def number_columns(self) -> list[int]:
         return sorted(set(range(self.grid.width)) - set(self.text_columns))
 
@@ -131,6 +133,11 @@ class Body:
         import pandas as pd
 
         grid = self.grid
+        # Given types, pandas spends time on every column; given converters, on every row.
+        if grid.width > _WIDE:
+            more["converters"] = dict.fromkeys(self.text_columns, str)
+        else:
+            more["dtype"] = dict.fromkeys(self.text_columns, object)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -139,7 +146,6 @@ class Body:
                     sep=r"\s+" if grid.separator == " " else grid.separator,
                     decimal=grid.decimal,
                     header=None,
-                    dtype=dict.fromkeys(self.text_columns, object),
                     keep_default_na=False,
                     na_values=["", "nan", "NaN", "NA"],
                     compression=None,
@@ -147,24 +153,26 @@ class Body:
                 )
         except (ValueError, IndexError, OverflowError):
             return None
-        if frame.shape[1] < grid.width or frame.iloc[:, grid.width :].notna().any(axis=None):
+        if frame.shape[1] < grid.width:
             return None
-        if grid.width - 1 not in self.text_columns and frame.iloc[:, grid.width - 1].isna().any():
+        if any(frame.pop(extra).notna().any() for extra in frame.columns[grid.width :]):
+            return None
+        if grid.width - 1 not in self.text_columns and frame[grid.width - 1].isna().any():
             return None  # to pandas a short row looks like this, or like one without text
-        numbers = frame.iloc[:, self.number_columns]
-        if any(dtype.kind not in "iuf" for dtype in set(numbers.dtypes)):
+        texts = frame.iloc[:, list(self.text_columns)].to_numpy(object)
+        for column in self.text_columns:
+            del frame[column]  # picking the others would copy them one by one
+        if any(dtype.kind not in "iuf" for dtype in set(frame.dtypes)):
             return None
-        part = Part(
-            numbers.to_numpy(float), frame.iloc[:, list(self.text_columns)].to_numpy(object)
-        )
+        part = Part(frame.to_numpy(float), texts)
         return part if self._only_samples(part) else None
 
     def _only_samples(self, part: Part) -> bool:
         import pandas as pd
 
         kinds = [pd.unique(column).tolist() for column in part.texts.T]
-        if not all(isinstance(cell, str) for cells in kinds for cell in cells):
-            return False  # pandas took a label such as "NA" for a missing value
+        if not all(isinstance(cell, str) and cell for cells in kinds for cell in cells):
+            return False  # a short row, or a label such as "NA" taken for a missing value
         if any(cell.lstrip().startswith('"') for cells in kinds for cell in cells):
             return False  # a quote after a space; skipping spaces would slow every file by a fifth
         if not kinds:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tasksense.core.errors import InputError
 from tasksense.io.wording import quoted
@@ -27,11 +27,14 @@ _TO_PLAIN = {
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 _DRESSED_NUMBER = re.compile(r"[(<>$€£+\-−]?\d[\d.,]*\s?[)%€-]?")
 _EITHER_MARK = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
+_CLEAR_LEAD = 100  # cells that prove one decimal mark, beyond those that prove the other
 _BELOW_THOUSAND = re.compile(r"-?\d{2,3}")
 
 
 def clean(cell: str) -> str:
     """Text without padding, its accents in one form."""
+    if cell.isascii():
+        return cell.replace("\0", "").strip()
     return unicodedata.normalize("NFC", cell.replace("\0", "").replace("\u00a0", " ")).strip()
 
 
@@ -71,25 +74,32 @@ def is_total(cell: str) -> bool:
 def mostly_text(cells: Sequence[str]) -> bool:
     """Whether text outnumbers numbers, among at most about fifty evenly spread cells."""
     spread = cells[:: max(1, len(cells) // 25)]
-    return sum(map(is_text, spread)) > sum(map(is_number, spread))
+    lead = 0
+    for left, cell in zip(range(len(spread), 0, -1), spread, strict=True):
+        if lead > left or lead + left <= 0:
+            break
+        lead += -1 if is_number(cell) else is_text(cell)
+    return lead > 0
 
 
-def decimal_mark(columns: Iterable[Sequence[str]], separator: str, name: str) -> str:
+def decimal_mark(columns: Sequence[Sequence[str]], separator: str, name: str) -> str:
     """The decimal mark that the cells prove, or an error where 1,234 could be either."""
     votes = {".": 0, ",": 0}
-    unsure: dict[str, str] = {}
-    beside_hundreds = False
-    for column in columns:
-        cells = [cell.strip() for cell in column]
-        for cell in cells:
+    for row in zip(*columns, strict=True):
+        for cell in row:
             fits = [mark for mark in votes if number(cell, mark) is not None]
             if len(fits) == 1:
                 votes[fits[0]] += 1
+        if abs(votes["."] - votes[","]) >= _CLEAR_LEAD:
+            break
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    unsure: dict[str, str] = {}
+    beside_hundreds = False
+    for cells in columns:
         if either := next(filter(None, map(_EITHER_MARK.fullmatch, cells)), None):
             unsure[either[1]] = either[0]
             beside_hundreds |= any(map(_BELOW_THOUSAND.fullmatch, cells))
-    if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
     if "," not in unsure and not (separator == ";" and beside_hundreds):
         return "."
     if len(unsure) == 1 and separator != "," and not beside_hundreds:

@@ -70,8 +70,7 @@ def open_grid(path: Path, options: Options, *, of_labels: bool = False) -> Grid:
         )
     separator = separator or _separator(lines, options.decimal, of_labels)
     rows = [
-        Row(line, [clean(cell) for cell in cells])
-        for line, cells in _split(lines, separator, path.name, 1)
+        Row(line, list(map(clean, cells))) for line, cells in _split(lines, separator, path.name, 1)
     ]
     head = _below_titles([row for row in rows if any(row.cells)], separator, of_labels)
     if not head:

@@ -1,6 +1,7 @@
 """Labels or groups from a second file: a list, a table with identifiers, or a map."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -116,14 +117,19 @@ def open_label_file(
     """The file that `given` names, here or beside the data; None if it names a column instead."""
     if isinstance(given, os.PathLike):
         return read_label_file(existing(given), option, None, encoding)
-    if isinstance(given, str):
-        stem, _, column = given.rpartition(":")
-        for name, part in ((given, None), (stem, column)):
-            for path in (Path(name), data.parent / name):
-                # os.path.isfile, unlike Path's, takes any text without raising.
-                if os.path.isfile(path) and (path.suffix or header_path(path)):  # noqa: PTH113
-                    return read_label_file(path, option, part, encoding)
+    for path, column in meant_files(given, data) if isinstance(given, str) else ():
+        return read_label_file(path, option, column, encoding)
     return None
+
+
+def meant_files(given: str, data: Path) -> Iterator[tuple[Path, str | None]]:
+    """The files that FILE or FILE:COLUMN may mean, here or beside the data, with that column."""
+    stem, _, column = given.rpartition(":")
+    for name, part in ((given, None), (stem, column)):
+        for path in (Path(name), data.parent / name):
+            # os.path.isfile, unlike Path's, takes any text without raising.
+            if os.path.isfile(path) and (path.suffix or header_path(path)):  # noqa: PTH113
+                yield path, part
 
 
 def read_label_file(path: Path, option: str, column: str | None, encoding: str | None) -> LabelFile:

@@ -73,7 +73,11 @@ def _by_words(rows: Cells, wanted: Sequence[str], across: Array, down: Array) ->
         )
 
     top, side = rows[0][1:], [cells[0] for cells in rows]
-    has_texts = bool(text_columns([c[1:] for c in rows if not mostly_text(c[1:])]))
+    words: list[Sequence[str]] = []
+    numbers: list[Sequence[str]] = []
+    for cells in rows:
+        (words if mostly_text(cells[1:]) else numbers).append(cells[1:])
+    has_texts = bool(text_columns(numbers))
     is_distinct = len(down) > 0 or len(set(side)) == len(side) > 2
     if not _is_spectral(across):
         is_titled = any(means(AXIS, name) for name in side[:4])
@@ -83,7 +87,6 @@ def _by_words(rows: Cells, wanted: Sequence[str], across: Array, down: Array) ->
             return "columns"
     if has_texts or (names_labels(top) and not names_labels(side)):
         return "rows"
-    words = [cells[1:] for cells in rows if mostly_text(cells[1:])]
     if is_distinct and (
         any(_repeats(cells) for cells in words if len(set(cells) - {""}) > 1)
         or _captions_labels(rows[0], wanted, _is_spectral(down))

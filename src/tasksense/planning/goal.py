@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
-from tasksense.core.labels import class_priors, cost_matrix
+from tasksense.core.labels import class_priors, cost_matrix, regrets
 from tasksense.fitting.intervals import mean_interval
 from tasksense.planning.tally import Tally
 
@@ -93,8 +93,7 @@ class Goal:
 
     def closest_pair(self, confusion: Array) -> tuple[int, int]:
         """The two classes whose confusion adds most to the figure."""
-        regrets = self.losses - np.diag(self.losses)[:, None]
-        harm = self.shares[:, None] * np.nan_to_num(confusion) * regrets
+        harm = self.shares[:, None] * np.nan_to_num(confusion) * regrets(self.losses)
         firsts, seconds = np.triu_indices(len(harm), 1)
         worst = (harm + harm.T)[firsts, seconds].argmax()
         return int(firsts[worst]), int(seconds[worst])

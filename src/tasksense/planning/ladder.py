@@ -7,8 +7,7 @@ from math import ceil
 from tasksense.core.arrays import Array, whole_number
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
-from tasksense.designs.constraints import choice_for
-from tasksense.designs.request import MOST_MEASUREMENTS, check_measurements
+from tasksense.designs.request import check_measurements, most_measurements
 
 DEFAULT_MOST = 32
 _RUNGS_PER_DOUBLING = 8
@@ -80,10 +79,10 @@ class Budget:
 
     def _measurements(self, wanted: int) -> Ladder:
         instrument = self.instrument
-        usable = int(instrument.usable(self.n_features).sum())
-        limits = [whole_number(wanted, "max_measurements"), usable, MOST_MEASUREMENTS]
-        if instrument.patterns in ("select", "catalogue"):
-            limits.append(choice_for(instrument, self.n_features, 1).options.shape[0])
+        limits = [
+            whole_number(wanted, "max_measurements"),
+            most_measurements(instrument, self.n_features),
+        ]
         if instrument.total_time is not None and instrument.overhead:
             each = instrument.overhead * instrument.exposures_per_reading
             limits.append(ceil(instrument.total_time / each * (1 - 1e-9)) - 1)

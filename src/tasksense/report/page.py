@@ -51,5 +51,6 @@ def render_page(template: str, package: str = "tasksense.report", **values: Any)
 
 
 def write_page(path: PathLike, html: str) -> None:
+    """Write what `render_page` returned, atomically."""
     with atomic_path(path) as scratch:
         scratch.write_text(html, encoding="utf-8", errors="xmlcharrefreplace")

@@ -15,6 +15,8 @@ COLOURS = dict(zip(METHOD_NAMES, (*SERIES[1:6], SERIES[0]), strict=True))
 
 @dataclass(frozen=True)
 class Table:
+    """Cells as they are shown."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 

@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -48,7 +48,7 @@ def write_model(path: PathLike, content: Mapping[str, Any]) -> None:
         np.savez(file, **arrays)
 
 
-def read_model(path: PathLike, known: Iterable[type], build: Any) -> Any:
+def read_model(path: PathLike, known: Iterable[type], build: Callable[[Any], Any]) -> Any:
     """`build(content)`. Only the `known` dataclasses are made, so no code in the file can run."""
     types = {kind.__name__: kind for kind in known}
     with open(path, "rb") as file:  # noqa: PTH123
@@ -115,10 +115,6 @@ def _decoded(value: Any, arrays: Any, types: Mapping[str, type]) -> Any:
         return types[value["type"]](**parts)
     ((kind, items),) = value.items()
     decoded = [_decoded(item, arrays, types) for item in items]
-    return (
-        np.array(decoded, object)
-        if kind == "objects"
-        else tuple(decoded)
-        if kind == "tuple"
-        else decoded
-    )
+    if kind == "objects":
+        return np.array(decoded, object)
+    return tuple(decoded) if kind == "tuple" else decoded
