@@ -2,7 +2,7 @@
 
 There is no noise, errors are held-out, and times are CPU seconds on one thread. The selector
 runs QDA with its default five folds. SSPOC's basis, l1_penalty and final classifier (LDA or QDA)
-are chosen on a third of the training groups. It needs `pip install python-sensors`.
+are chosen on a third of the training groups. It needs the benchmarks extra.
 """
 
 import os

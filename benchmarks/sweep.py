@@ -14,14 +14,17 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import Options, best_time, duration, heading, memory, parse, parser_for, row, timed
 from sweep_bench import READINGS_PER_SAMPLE, Bench, Size
 from sweep_commands import COMMANDS
-from sweep_features import ALL, FEATURES, Feature, Job, Work
+from sweep_estimators import ESTIMATORS
+from sweep_features import ALL, Feature, Job, Work
+from sweep_files import FILES
+from sweep_theory import THEORY
 
 SMALL, USUAL = Size(200, 20, 3, 2), Size(2000, 100, 6, 4)
 LEAST_MEMORY = 10.0
@@ -96,7 +99,7 @@ class Sweep:
     def run_size(self, label: str, axis: str | None, size: Size) -> None:
         chosen = [
             feature
-            for feature in FEATURES + COMMANDS
+            for feature in THEORY + ESTIMATORS + FILES + COMMANDS
             if (axis in feature.axes if axis else label == "usual" or not feature.in_new_process)
             and self.options.wants(f"{feature.name} @ {label}")
         ]
@@ -153,13 +156,16 @@ class Sweep:
             self.unfinished.append(f"{case}: stopped after {duration(limit)}")
 
     def fastest_other(self, job: Job, label: str, limit: float) -> tuple[str, float | None]:
-        """The time is None where the other was stopped or not run."""
+        """The time is None where the other was stopped, failed or was not run."""
         times = {}
         for name, work in (job.peers or job.baselines).items():
-            cost = self.costs.get((name, label)) if work is None else cost_of(work, limit, False)
+            cost = None if work else self.costs.get((name, label))
+            if work is not None:
+                with suppress(ValueError):  # sqfa's distances can become NaN
+                    cost = cost_of(work, limit, False)
             if cost and not cost.stopped:
                 times[name] = cost.seconds
-        name = min(times, key=times.get, default="stopped, or not matched")
+        name = min(times, key=times.get, default="stopped, failed or not run")
         return f"{'peer' if job.peers else 'baseline'}: {name}", times.get(name)
 
     def worst(self, title: str, figure: Callable[[Result], float | None]) -> None:
@@ -198,7 +204,7 @@ def sizes(quick: bool) -> Iterator[tuple[str, str | None, Size]]:
 if __name__ == "__main__":
     parser = parser_for(__doc__)
     parser.add_argument("--limit", type=float, default=15, help="seconds for one call")
-    parser.add_argument("--minutes", type=float, default=8, help="start no case after this long")
+    parser.add_argument("--minutes", type=float, default=15, help="start no case after this long")
     given = parse(parser)
     with tempfile.TemporaryDirectory() as scratch:
         sweep = Sweep(given, Path(scratch))

@@ -7,6 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from sweep_bench import NOISE, Bench
 from sweep_features import Feature, Job, Work
 
@@ -32,7 +33,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 QuadraticDiscriminantAnalysis().fit(PCA(int(sys.argv[2])).fit_transform(table), y)
 """
 PREDICT = """import tasksense
-model = tasksense.load(sys.argv[1])
+model = getattr(tasksense, sys.argv[2])(sys.argv[1])
 model.predict_readings([[0.0] * len(model.patterns_)])
 """
 PREDICT_QDA = """import pickle
@@ -45,12 +46,13 @@ pandas.Series(pandas.read_pickle(sys.argv[1]).predict(readings)).to_csv(sys.argv
 """
 
 
-def run(code: str, *arguments: object, compiled: bool = True) -> float:
+def run(code: str, *arguments: object, compiled: bool = True, typed: str = "") -> float:
     """Run Python code in a new process, and return its peak megabytes."""
     with tempfile.TemporaryDirectory() as empty:
         done = subprocess.run(
             [sys.executable, "-c", PRELUDE + code, *map(str, arguments)],
             env=os.environ if compiled else {**os.environ, "NUMBA_CACHE_DIR": empty},
+            input=typed,
             capture_output=True,
             text=True,
         )
@@ -100,9 +102,23 @@ def export(bench: Bench) -> Job:
     return Job(work, baselines={"importing scikit-learn": partial(run, "import sklearn.base")})
 
 
-def first_predict(bench: Bench) -> Job:
+def recalibrate(bench: Bench) -> Job:
+    labels, path = bench.data[1], bench.file("labelled.npz")
+    np.savez(path, X=bench.readings[: len(labels)], y=labels)
+    work = command("recalibrate", bench.model_file, path, "-o", bench.file("recalibrated.npz"))
+    return Job(work, baselines={"importing scikit-learn": partial(run, "import sklearn.base")})
+
+
+def dialogue(bench: Bench) -> Job:
+    """One decision for each sample."""
+    typed = "".join(f"{reading}\n" for reading in bench.readings[: bench.size.samples].ravel())
+    work = partial(run, COMMAND, "run", bench.model_file, typed=typed)
+    return Job(work, baselines={"tasksense classify": None})
+
+
+def first_predict(opener: str, bench: Bench) -> Job:
     script = partial(run, PREDICT_QDA, bench.qda_file)
-    return Job(partial(run, PREDICT, bench.model_file), {"a pickled QDA": script})
+    return Job(partial(run, PREDICT, bench.model_file, opener), {"a pickled QDA": script})
 
 
 def first_fit(compiled: bool, bench: Bench) -> Job:
@@ -117,7 +133,10 @@ COMMANDS = [
     Feature("tasksense inspect", ("samples", "features"), inspect, True),
     Feature("tasksense plan, with its report", (), plan, True, patience=2),
     Feature("tasksense export", (), export, True),
-    Feature("first predict in a process", (), first_predict, True),
+    Feature("tasksense recalibrate", ("samples",), recalibrate, True),
+    Feature("tasksense run", ("samples",), dialogue, True),
+    Feature("first predict in a process, by load", (), partial(first_predict, "load"), True),
+    Feature("the same, by open_model", (), partial(first_predict, "open_model"), True),
     Feature("first fit in a process", (), partial(first_fit, True), True),
     Feature("first fit after installing", (), partial(first_fit, False), True, patience=4),
 ]

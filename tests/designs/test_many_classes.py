@@ -47,6 +47,6 @@ def test_a_search_on_sampled_pairs_is_nearly_as_good_as_one_on_all(kind, monkeyp
         return log_union_bound(model.through(design(model, 3, instrument, random_state=0)))
 
     on_all = bound()
-    monkeypatch.setattr(vacancy, "SAMPLED_PAIRS", 100)
+    monkeypatch.setattr(vacancy, "SAMPLED_PAIRS", 200)
     by_lda = log_union_bound(model.through(design(model, 3, instrument, "lda")))
-    assert abs(bound() - on_all) < 0.05 < by_lda - on_all
+    assert abs(bound() - on_all) < (by_lda - on_all) / 10

@@ -1,5 +1,6 @@
 """Stable linear algebra on stacks of small matrices."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from tasksense.core.arrays import Array
+
+_LEAST_FOR_LANCZOS = 256  # rows of a matrix, of which only a few eigenvectors are wanted
 
 
 @cache
@@ -72,14 +75,28 @@ def fixed_signs(rows: Array) -> Array:
     return rows * np.where(largest < 0, -1.0, 1.0)
 
 
+def leading_eigenvectors(
+    product: Callable[[Array], Array], size: int, count: int, tolerance: float = 1e-12
+) -> tuple[Array, Array]:
+    """The `count` largest eigenvalues, ascending, and their vectors, from a matrix's `product`."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    start = np.random.default_rng(0).standard_normal(size)
+    return eigsh(LinearOperator((size, size), product, dtype=float), count, v0=start, tol=tolerance)
+
+
 def principal_axes(rows: Array, rank: int | None = None) -> tuple[Array, Array]:
     """Eigenvalues (r,), descending, and eigenvectors (N, r) of rows' rows, above rounding.
 
     Works on the smaller of the two Gram matrices, so wide data never form an N x N matrix.
     """
     wide = len(rows) < rows.shape[1]
-    values, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-    keep = np.flatnonzero(values > max(values[-1], 0) * len(values) * 1e-15)[::-1][:rank]
+    short = rows if wide else rows.T
+    if rank and len(short) > max(_LEAST_FOR_LANCZOS, 40 * rank) and short.any():
+        values, vectors = leading_eigenvectors(lambda v: short @ (v @ short), len(short), rank)
+    else:
+        values, vectors = np.linalg.eigh(short @ short.T)
+    keep = np.flatnonzero(values > max(values[-1], 0) * len(short) * 1e-15)[::-1][:rank]
     values, vectors = values[keep], vectors[:, keep]
     if wide:
         vectors = rows.T @ (vectors / np.sqrt(values))

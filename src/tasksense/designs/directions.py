@@ -3,7 +3,7 @@
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.linalg import fixed_signs, principal_axes
+from tasksense.core.linalg import fixed_signs, leading_eigenvectors, principal_axes
 from tasksense.designs.scatter import Scatter, Whitening
 
 _MOST_DENSE_FEATURES = 128
@@ -27,13 +27,8 @@ def principal_directions(scatter: Scatter, count: int) -> Array:
         return principal_axes(rows, count)[1].T
     if len(floor) <= max(_MOST_DENSE_FEATURES, 5 * count):
         return principal_axes(np.vstack([rows, np.diag(np.sqrt(floor))]), count)[1].T
-    from scipy.sparse.linalg import LinearOperator, eigsh
-
-    total = LinearOperator(
-        (len(floor),) * 2, lambda v: rows.T @ (rows @ v) + floor * v, dtype=float
-    )
-    start = np.random.default_rng(0).standard_normal(len(floor))
-    return fixed_signs(eigsh(total, count, v0=start, tol=1e-6)[1].T[::-1])
+    _, axes = leading_eigenvectors(lambda v: rows @ v @ rows + floor * v, len(floor), count, 1e-6)
+    return fixed_signs(axes.T[::-1])
 
 
 def discriminant_directions(scatter: Scatter, whitening: Whitening, count: int) -> Array:

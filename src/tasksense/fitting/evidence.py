@@ -90,8 +90,9 @@ def _fold(reduction: Reduction, priors: Array, used: np.ndarray, held: np.ndarra
     points, labels = reduction.points[used], reduction.labels[used]
     means = _class_means(points, labels, len(priors))
     weights = (priors / np.bincount(labels))[labels]
-    residuals = (points - means[labels]) * np.sqrt(weights)[:, None]
-    within, rotation = np.linalg.eigh(residuals.T @ residuals)
+    points -= means[labels]
+    scaled = points * np.sqrt(weights)[:, None]
+    within, rotation = np.linalg.eigh(scaled.T @ scaled)
     within, rotation = np.maximum(within[::-1], 0), fixed_signs(rotation.T[::-1]).T
     centre = priors @ means
     flat = within <= max(1e-13 * within[0], 1e-24 * np.vdot(means - centre, means - centre))
@@ -101,10 +102,12 @@ def _fold(reduction: Reduction, priors: Array, used: np.ndarray, held: np.ndarra
             rotation[:, flat] @ np.linalg.svd((means - centre) @ rotation[:, flat])[2].T
         )
     class_means = (means - centre) @ rotation
+    points = np.matmul(points, rotation * (within > 0), out=scaled)
+    points += class_means[labels]
     training = Samples(
         mean=reduction.mean + reduction.axes @ centre,
         axes=reduction.axes @ rotation,
-        points=class_means[labels] + (points - means[labels]) @ rotation * (within > 0),
+        points=points,
         labels=labels,
         groups=reduction.groups[used],
         priors=priors,

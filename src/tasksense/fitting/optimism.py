@@ -95,6 +95,8 @@ def _with_shrunk_means(samples: Samples, outside: float, copies: int) -> Samples
         energy = (offsets[:, axes] ** 2 / scale).sum(axis=1)
         share = np.minimum(noise * uncertainty, _MOST_SHRINKAGE * energy) / (energy + 1e-300)
         moves[:, axes] = offsets[:, axes] * share[:, None]
+    if not moves.any():
+        return samples
     points = samples.points - moves[samples.labels]
     return replace(samples, points=points, class_means=samples.class_means - moves)
 

@@ -52,8 +52,11 @@ class Reduction:
         unit = unit or 1.0
         for block in row_blocks(*centred.shape):
             signals = summary.source[rows[block]].astype(float, copy=False)
-            varied = variation.apply(signals, rng) if variation else signals
-            centred[block] = (varied * passed - origin) / unit
+            signals = variation.apply(signals, rng) if variation else signals
+            signals *= passed  # indexing by rows made a copy
+            signals -= origin
+            np.divide(signals, unit, out=centred[block], casting="same_kind")
+            del signals
         if not summary.is_complete and not variation:
             for label, mean in enumerate(summary.statistics.means):
                 own = centred[slice(*np.searchsorted(labels, [label, label + 1]))]
@@ -71,7 +74,8 @@ class Reduction:
                 leftover += ((centred[block] - reduced @ cast.T) ** 2).sum(axis=0) / len(rows)
         groups = np.repeat(joined_groups(summary.hashes, summary.groups), copies)
         mean = origin + offset * unit
-        return cls(mean, axes, points * unit, labels, groups, leftover * unit**2, copies)
+        points *= unit
+        return cls(mean, axes, points, labels, groups, leftover * unit**2, copies)
 
 
 def _leading_axes(centred: Array, labels: Indices, rng: np.random.Generator) -> Array:
