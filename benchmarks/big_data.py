@@ -2,7 +2,8 @@
 
 Each runs in a new process. Its own memory is the anonymous part, sampled every 5 ms: mapped pages
 belong to the file cache, which the system takes back when it needs them. Errors are counted on
-new signals, through the noise. Cases: mapped, fifth. The file goes where TMPDIR points.
+new signals, through the noise. Cases: mapped, fifth, and plan, which is given the whole map and a
+target of 20%. The file goes where TMPDIR points.
 """
 
 import tempfile
@@ -18,7 +19,7 @@ import numpy as np
 from harness import duration, heading, memory, parse, parser_for, row, timed, verdict
 from inputs import spectra_model
 
-from tasksense import CompressiveClassifier, Instrument
+from tasksense import CompressiveClassifier, Instrument, plan
 
 N_CLASSES = 10
 BLOCK = 10_000
@@ -62,7 +63,11 @@ def fit_and_classify(folder: Path, case: str) -> Outcome:
     if case == "fifth":
         X, y = np.array(X[: len(y) // 5]), y[: len(y) // 5]
     classifier = CompressiveClassifier(4, Instrument(noise_variance=1), random_state=0)
-    fitting = timed(partial(classifier.fit, X, y))[1]
+    if case == "plan":
+        found, fitting = timed(partial(plan, X, y, 0.2, classifier.instrument, random_state=0))
+        classifier = found.nearest_classifier
+    else:
+        fitting = timed(partial(classifier.fit, X, y))[1]
     classifying = timed(partial(classifier.predict, X))[1]
     return Outcome(len(y), fitting, classifying, watch.peak, classifier)
 
@@ -86,14 +91,14 @@ def main() -> None:
         write(Path(folder), round(size / 8 / given.features), given.features)
         title = f"{size / 1e9:g} GB of float64: {given.features} features, {N_CLASSES} classes"
         heading(title, "Case", "Signals", "Fit", "Classify", "Own memory, MB", "Held-out error")
-        for case in filter(given.wants, ("mapped", "fifth")):
+        for case in filter(given.wants, ("mapped", "fifth", "plan")):
             found = outcomes[case] = children.submit(fit_and_classify, Path(folder), case).result()
             errors[case] = held_out_error(found.classifier, 1 if given.quick else TEST_BLOCKS)
             times = map(duration, (found.fit_seconds, found.classify_seconds))
             row(case, f"{found.n_signals:,}", *times, f"{found.peak:,.0f}", f"{errors[case]:.2%}")
     if "mapped" in outcomes:
         print(f"\nOwn memory under 1 GB: {verdict(outcomes['mapped'].peak < 1000)}.")
-    if len(outcomes) == 2:
+    if {"mapped", "fifth"} <= set(outcomes):
         ratio = errors["mapped"] / errors["fifth"]
         slower = outcomes["mapped"].fit_seconds / outcomes["fifth"].fit_seconds
         print(f"Error, mapped / fifth: {ratio:.3f} (at most 1.05: {verdict(ratio <= 1.05)}).")

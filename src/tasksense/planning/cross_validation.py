@@ -61,6 +61,7 @@ class CrossValidation:
         self._studies: dict[Fold, Study] = {}
         self._starts: dict[Fold, dict[Setting, Any]] = {fold: {} for fold in self.folds}
         self._fits: dict[Fold, dict[Setting, Any]] = {fold: {} for fold in self.folds}
+        self._truths: dict[Fold, tuple[Indices, Indices]] = {}
         self._tallies: dict[tuple[Fold, Setting], Tally] = {}
 
     @property
@@ -84,7 +85,10 @@ class CrossValidation:
         return trial
 
     def tally(self, fold: Fold, decisions: Indices) -> Tally:
-        return Tally(self.labels[fold.test], self.groups[fold.test], decisions)
+        """Every setting's tally is kept, so they share what they can and store little."""
+        if fold not in self._truths:
+            self._truths[fold] = self.labels[fold.test], self.groups[fold.test]
+        return Tally(*self._truths[fold], decisions.astype(np.int16))
 
     def classifier(self, setting: Setting) -> CompressiveClassifier:
         """Fitted to all the signals, unless that fit lands in a poorer minimum than the folds did.

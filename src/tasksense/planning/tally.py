@@ -14,7 +14,7 @@ class Tally:
 
     labels: Indices
     groups: Indices
-    decisions: Indices
+    decisions: np.ndarray
 
     @classmethod
     def joined(cls, parts: Sequence["Tally"]) -> "Tally":
