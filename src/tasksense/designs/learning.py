@@ -152,7 +152,8 @@ class _Trials:
 
     def trained(self, fitted: _Fitted, free: bool) -> Iterator[_Trained]:
         """Each strength goes on from the one before, so the jitter also anneals the search."""
-        trainees = list(map(Trainee.of, self.spaces, fitted.sensors))
+        sensors = map(_evenly_timed, fitted.sensors) if free else fitted.sensors
+        trainees = list(map(Trainee.of, self.spaces, sensors))
         n_steps = self.brief.steps(STAGE_STEPS / len(self.spaces))
         for strength in STRENGTHS:
             pairs = zip(self.spaces, trainees, strict=True)
@@ -170,3 +171,9 @@ class _Trials:
             scores.append(rule.class_scores(Feed(new, sensor, new.excess).readings(rows, rng)))
             labels.append(new.labels[rows])
         return calibrate(np.vstack(scores), np.concatenate(labels), self.n_signals, new.priors)
+
+
+def _evenly_timed(sensor: Sensor) -> Sensor:
+    """A pattern to which the bound gave no time would never learn to deserve some."""
+    exposures = sensor.instrument.even_exposures(sensor.n_measurements)
+    return Sensor.relaxed(sensor.patterns, sensor.instrument, exposures)

@@ -18,6 +18,7 @@ from tasksense.fitting.samples import Samples
 _REAL_BATCH = 256
 _BOUNDED_BATCH = 512  # much of a step for mirrors costs the same for any batch
 _PINNING_ROUNDS = 10
+_SETTLED = 0.85  # the share of the last round after which the patterns hardly move
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ def _train_together(
     stepper = Stepper(space)
     points = samples.points.astype(np.float32)
     n_rounds = _PINNING_ROUNDS if to_levels and space.can_pin else 0
-    pinning = np.linspace(0.4, 0.85, n_rounds) * n_steps
+    pinning = np.linspace(0.4, _SETTLED, n_rounds) * n_steps
     rounds = {int(step): left for left, step in enumerate(reversed(pinning))}
     schedule = zip(
         _batches(samples, trainee.sensor, n_steps, rng), rate_schedule(n_steps), strict=True
@@ -99,7 +100,9 @@ def _train_together(
             space, point = space.pinned(point, 1 - loose * (0.65 if rounds[step] else 0))
         sensor, batch = space.sensor(point), points.take(rows, axis=0)
         feed = Feed(samples, sensor, jitter)
-        in_readings = head.step(feed.draw(feed.clean(batch), rng), samples.labels[rows], rate)
+        is_settling = to_levels and step > _SETTLED * n_steps
+        readings = feed.draw(feed.clean(batch), rng, smooth=not is_settling)
+        in_readings = head.step(readings, samples.labels[rows], rate)
         gradient = space.pull_back(point, sensor, feed.pull_back(batch, in_readings))
         stepper.step(space, point, gradient, rate)
     return Trainee(space.sensor(point), head)

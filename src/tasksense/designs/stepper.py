@@ -7,8 +7,8 @@ from tasksense.core.jit import kernel
 from tasksense.designs.space import SensorSpace
 
 ROW_RATE = 0.08  # of a real pattern's length
-ENTRY_RATE = 0.2  # of the range of a bounded entry
-SHARE_RATE = 0.03  # in the logarithm of an exposure
+ENTRY_RATE = 0.12  # of the range of a bounded entry
+SHARE_RATE = 0.015  # in the logarithm of an exposure
 
 
 class Stepper:

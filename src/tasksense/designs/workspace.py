@@ -18,7 +18,7 @@ from tasksense.fitting.samples import Samples
 
 MODEL_STRENGTH = 0.15
 BOUND_ITERATIONS = 30
-BOX_ITERATIONS = 90  # mirrors cannot be whitened, so they converge more slowly
+BOX_ITERATIONS = 40  # mirrors cannot be whitened, so they converge more slowly
 
 
 @dataclass(frozen=True, eq=False)

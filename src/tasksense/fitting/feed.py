@@ -12,6 +12,9 @@ from tasksense.fitting.feed_kernel import covariance_gradients, whiten
 from tasksense.fitting.head import Frame
 from tasksense.fitting.samples import Samples
 
+_FEW = 30.0  # counts
+_COUNT_BLUR = 0.4
+
 
 class Feed:
     """One sensor reading the samples, each jittered by variance `jitter` (d,) along its axes.
@@ -63,8 +66,12 @@ class Feed:
         rows = self._rows if self._counting else self.frame.whitener @ self._gains
         return rows.astype(points.dtype) @ points.T
 
-    def draw(self, clean: Array, rng: np.random.Generator) -> Array:
-        """(M, n) float32 whitened readings. `pull_back` refers to the latest draw."""
+    def draw(self, clean: Array, rng: np.random.Generator, smooth: bool = False) -> Array:
+        """(M, n) float32 whitened readings. `pull_back` refers to the latest draw.
+
+        `smooth` blurs the steps between low counts. A classifier would learn those steps, and its
+        slopes there would then mislead the patterns.
+        """
         size, exposures = self.sensor.n_measurements, self.sensor.exposures[:, None]
         self._shakes = rng.standard_normal((size, clean.shape[1]), np.float32)
         self._whitened = self._root.astype(np.float32) @ self._shakes
@@ -74,6 +81,8 @@ class Feed:
             readings = self.sensor.instrument.draw(rates[:size], self._light, exposures, rng)
             readings -= self.frame.origin[:, None]
             self._errors = readings - clean[:size] * exposures
+            if smooth and self.sensor.instrument.shot_noise and self._noise.diagonal().min() < _FEW:
+                readings += rng.normal(scale=_COUNT_BLUR, size=readings.shape)
             clean = self.frame.whitener @ readings
         self._whitened += clean
         return self._whitened
@@ -92,23 +101,30 @@ class Feed:
             (in_whitened @ self._whitened.T).astype(float),
             (in_whitened @ self._shakes.T).astype(float),
         )
-        in_gains: Array = whitener.T @ (in_whitened @ points)
-        in_gains = samples.lift(in_gains + in_total @ self._spread + in_blur @ self._jittered)
-        if samples.axes is not None:
-            in_gains += in_blur @ self._left
+        in_axes = in_total @ self._spread + in_blur @ self._jittered
+        in_rest = 0.0 if samples.axes is None else in_blur @ self._left
         if not self._counting:
-            return SensorGradient.of(sensor, in_gains, 0.0, 0.0)
-        # The noise of counts is taken to scale with its standard deviation.
-        instrument, exposures = sensor.instrument, sensor.exposures[:, None]
-        least = 1e-3 * np.diag(self._noise)[:, None] + 1e-300
+            in_gains = samples.lift(in_axes + whitener.T @ (in_whitened @ points))
+            return SensorGradient.of(sensor, in_gains + in_rest, 0.0, 0.0)
+        size, in_readings = sensor.n_measurements, whitener.T @ in_whitened
+        in_light, in_level, in_time = self._through_noise(in_readings, np.diag(in_total) / 2)
+        # One product for both, as each pass over the points or the axes is slow.
+        sums = np.vstack([in_whitened, in_light], dtype=points.dtype) @ points
+        both = samples.lift(np.vstack([in_axes + whitener.T @ sums[:size], sums[size:]]))
+        in_rows = both[size:] + np.outer(in_level, samples.mean)
+        return SensorGradient.of(sensor, both[:size] + in_rest, in_rows, in_time)
+
+    def _through_noise(self, in_readings: Array, in_frame: Array) -> tuple[Array, Array, Array]:
+        """Gradients in each signal's light (M, n), in the mean's (M,) and in the exposures (M,).
+
+        The noise of counts is taken to scale with its standard deviation. The frame holds the
+        noise of the mean signal, and `in_frame` is the gradient in that variance.
+        """
+        instrument, exposures = self.sensor.instrument, self.sensor.exposures[:, None]
+        light = np.hstack([self._light, self._levels[-len(exposures) :, None]])
+        least = 1e-3 * self._noise.diagonal()[:, None] + 1e-300
         variances = np.maximum(instrument.noise(self._light, exposures), least)
-        in_noise = whitener.T @ in_whitened * self._errors / (2 * variances)
-        per_light, per_time = instrument.noise_slopes(self._light, exposures)
+        in_noise = np.hstack([in_readings * self._errors / (2 * variances), in_frame[:, None]])
+        per_light, per_time = instrument.noise_slopes(light, exposures)
         in_light = in_noise * per_light
-        in_rows = samples.lift(in_light.astype(points.dtype) @ points)
-        # The frame holds the noise of the mean signal.
-        of_mean = instrument.noise_slopes(self._levels[-len(exposures) :], sensor.exposures)
-        in_level, in_time = np.diag(in_total) / 2 * np.array(of_mean)
-        in_rows = in_rows + np.outer(in_light.sum(axis=1) + in_level, samples.mean)
-        in_time += (in_noise * per_time).sum(axis=1)
-        return SensorGradient.of(sensor, in_gains, in_rows, in_time)
+        return in_light[:, :-1], in_light.sum(axis=1), np.einsum("mn,mn->m", in_noise, per_time)
