@@ -181,3 +181,10 @@ def test_the_cost_curve_passes_through_the_chosen_point(adaptive):
 def test_impossible_goals_are_refused(settings):
     with pytest.raises(InputError, match="mean_cost"):
         AdaptiveClassifier(NOISY, **settings).fit(*blobs(10))
+
+
+def test_a_hard_kind_that_few_signals_missed_cannot_wreck_the_mean_cost():
+    X, y = blobs(12, n_classes=2, separation=12)
+    fitted = AdaptiveClassifier(Instrument(noise_variance=9.0), 3, random_state=0).fit(X, y)
+    between = np.tile(X.mean(axis=0), (200, 1))
+    assert 3 < fitted.simulate(between, 0).costs.max() <= 3 * (2 + 6 / 15) + 1

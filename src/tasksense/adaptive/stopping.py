@@ -13,6 +13,7 @@ from tasksense.core.errors import InputError
 _PILOT_RUNS = 64
 _LEAST_PROMISE = 1e-9
 _CURVE_POINTS = 200
+_SIGNALS_FOR_EACH_MEAN = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,15 @@ def cost_curve(policy: Policy, traces: Traces, labels: Indices) -> CostCurve:
     ends = np.stack([traces.last_steps(threshold) for threshold in thresholds])
     wrong = traces.labels[np.arange(len(labels)), ends] != labels
     return CostCurve(thresholds, policy.spent[ends].mean(axis=1), wrong.mean(axis=1))
+
+
+def capped(policy: Policy, mean_cost: float, n_signals: int) -> Policy:
+    """The policy without the steps that `n_signals` are too few to budget for.
+
+    They may well include no signal of a rare, hard kind, whose long runs would then dominate.
+    """
+    longest = mean_cost * (2 + n_signals / _SIGNALS_FOR_EACH_MEAN)
+    return replace(policy, exposures=policy.exposures[: np.searchsorted(policy.spent, longest) + 1])
 
 
 def safe_budget(policy: Policy, mean_cost: float, n_signals: int) -> float:

@@ -9,6 +9,7 @@ from tasksense.adaptive.policy import Policy
 from tasksense.adaptive.schedule import exposure_schedule
 from tasksense.adaptive.simulation import trace
 from tasksense.adaptive.stopping import (
+    capped,
     cost_curve,
     fixed_order,
     point_for_error,
@@ -100,6 +101,8 @@ def train(
         known = _rates(current, samples, samples.drawn_rows(_ORDERING_RUNS, rng), rng)
         return replace(current, order=fixed_order(replace(current, order=None), known, rng))
 
+    if goal.mean_cost is not None:
+        policy = capped(policy, goal.mean_cost, n_signals)
     policy = ordered(policy)
     progress(0.7)
     if goal.target_error is None:

@@ -81,8 +81,11 @@ class Feed:
             readings = self.sensor.instrument.draw(rates[:size], self._light, exposures, rng)
             readings -= self.frame.origin[:, None]
             self._errors = readings - clean[:size] * exposures
-            if smooth and self.sensor.instrument.shot_noise and self._noise.diagonal().min() < _FEW:
-                readings += rng.normal(scale=_COUNT_BLUR, size=readings.shape)
+            variances = self._noise.diagonal()[:, None]
+            if smooth and self.sensor.instrument.shot_noise and variances.min() < _FEW:
+                # Never more than the noise, or whitening would blow up a dark pattern's blur.
+                blur = np.minimum(np.sqrt(variances), _COUNT_BLUR)
+                readings += blur * rng.standard_normal(readings.shape)
             clean = self.frame.whitener @ readings
         self._whitened += clean
         return self._whitened
