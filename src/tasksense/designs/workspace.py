@@ -14,9 +14,12 @@ from tasksense.designs.objectives import EntropyBound
 from tasksense.designs.request import DesignRequest
 from tasksense.designs.scatter import Whitening
 from tasksense.designs.solver import Problem
-from tasksense.fitting.samples import Samples
+from tasksense.fitting.samples import OWN_RANK, Samples
 
 MODEL_STRENGTH = 0.15
+# A choice among bands can hardly overfit, and is not trained further, so it gets a finer model.
+CHOICE_STRENGTH, CHOICE_RANK = 0.02, 32
+_MOST_FACTOR_VALUES = 10_000_000
 BOUND_ITERATIONS = 30
 BOX_ITERATIONS = 40  # mirrors cannot be whitened, so they converge more slowly
 
@@ -58,7 +61,11 @@ class Workspace:
 
     @cached_property
     def request(self) -> DesignRequest:
-        return self.request_for(self.inside.model(MODEL_STRENGTH), self.brief.rng)
+        samples, strength, rank = self.inside, MODEL_STRENGTH, OWN_RANK
+        if self._instrument.picks_options:
+            room = _MOST_FACTOR_VALUES // (samples.n_classes * len(samples.mean))
+            strength, rank = CHOICE_STRENGTH, int(np.clip(room, OWN_RANK, CHOICE_RANK))
+        return self.request_for(samples.model(strength, rank), self.brief.rng)
 
     @cached_property
     def plain_model(self) -> ClassModel:

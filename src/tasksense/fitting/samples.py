@@ -9,7 +9,7 @@ from tasksense.core.arrays import Array, Indices
 from tasksense.core.class_model import ClassModel
 from tasksense.core.linalg import principal_axes
 
-_OWN_RANK = 12
+OWN_RANK = 12
 _SUBSPACE_RANK = 32
 _SUBSPACE_CONTRAST = 10
 _POOLED_SIGNALS = 20  # the pooled covariance counts as this many signals of each class
@@ -78,11 +78,10 @@ class Samples:
         """Rows (..., d) in the features, (..., N)."""
         return rows if self.axes is None else rows @ self.axes.T
 
-    @cached_property
-    def _own_factors(self) -> Array:
+    def _own_factors(self, rank: int) -> Array:
         """(L, r, d) each class's leading directions, measured against the pooled spread."""
         scale = np.sqrt(self.within + self.excess + self.within.mean() * 0.01) + 1e-150
-        factors = np.zeros((self.n_classes, min(_OWN_RANK, len(scale)), len(scale)))
+        factors = np.zeros((self.n_classes, min(rank, len(scale), self.counts.max()), len(scale)))
         for label, factor in enumerate(factors):
             own = (self.points[self.labels == label] - self.class_means[label]) / np.sqrt(scale)
             leading = _leading_rows(own / np.sqrt(len(own)), len(factor))
@@ -118,10 +117,10 @@ class Samples:
         )
         return ClassModel.from_factors(columns, means, self.priors, floors=rests / len(self.within))
 
-    def model(self, strength: float = 0.0) -> ClassModel:
-        """One Gaussian a class: its own leading directions, shrunk towards the pooled scatter."""
+    def model(self, strength: float = 0.0, rank: int = OWN_RANK) -> ClassModel:
+        """One Gaussian a class: `rank` own leading directions, shrunk towards the pooled scatter."""
         trust = self.counts / (self.counts + _POOLED_SIGNALS)
-        own = self._own_factors * np.sqrt(trust)[:, None, None]
+        own = self._own_factors(rank) * np.sqrt(trust)[:, None, None]
         explained = self.priors @ (own**2).sum(axis=1)
         rest = np.maximum(self.within - explained, self.within * (1 - trust.max()))
         rest = rest + self.jitter(strength)
