@@ -42,10 +42,13 @@ class TiltedGaussians:
     @np.errstate(under="ignore")
     def shares(self, count: int, rng: np.random.Generator) -> Array:
         """(count,) the mass of the classes that lose, over the tilted sum, at fresh readings."""
-        picks = rng.choice(len(self.pairs), count, p=self.chances)
-        drawn, counts = np.unique(picks, return_counts=True)
-        blocks = row_blocks(len(drawn), 4 * self.measured.n_measurements**2)
-        readings = np.vstack([self._draw(drawn[rows], counts[rows], rng) for rows in blocks])
+        counts = rng.multinomial(count, self.chances)
+        drawn = np.flatnonzero(counts)
+        readings = rng.standard_normal((count, self.measured.n_measurements))
+        parts = np.split(readings, np.cumsum(counts[drawn])[:-1])
+        for rows in row_blocks(len(drawn), 4 * self.measured.n_measurements**2):
+            for part, origin, spread in zip(parts[rows], *self._tilted(drawn[rows]), strict=True):
+                np.add(part @ spread, origin, out=part)
         logs = self._components.class_scores(readings)
         logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -1e5)
         starts = self.measured.density.table[2][:-1]
@@ -53,10 +56,10 @@ class TiltedGaussians:
         masses[np.arange(count), masses.argmax(axis=1)] = 0
         return masses.sum(axis=1) / np.maximum(self._tilted_sum(logs), 1e-300)
 
-    def _draw(self, drawn: Indices, counts: Indices, rng: np.random.Generator) -> Array:
-        """Least-squares solutions of both whitened models, stacked, with unit noise added.
+    def _tilted(self, drawn: Indices) -> tuple[Array, Array]:
+        """Each pair's tilted Gaussian, as origin + unit noise @ spread.
 
-        There are `counts` of them for each of the `drawn` pairs.
+        It is the least-squares solution of both whitened models, stacked.
         """
         means, whiteners = self.measured.means, self.measured.whiteners
         first, second = self.pairs[drawn].T
@@ -66,12 +69,7 @@ class TiltedGaussians:
         pulls = other @ (means[second] - means[first])[..., None]
         centres = transposed(basis[:, means.shape[1] :]) @ pulls
         spreads = invert_lower(transposed(triangle))
-        origins = means[first] + (transposed(centres) @ spreads)[:, 0]
-        readings = rng.standard_normal((counts.sum(), means.shape[1]))
-        parts = np.split(readings, np.cumsum(counts)[:-1])
-        for part, origin, spread in zip(parts, origins, spreads, strict=True):
-            np.add(part @ spread, origin, out=part)
-        return readings
+        return means[first] + (transposed(centres) @ spreads)[:, 0], spreads
 
     def _tilted_sum(self, logs: Array) -> Array:
         total = np.zeros(len(logs))

@@ -27,7 +27,7 @@ def connected(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise InputError("--scheduler needs Dask: pip install 'tasksense[dask]'") from error
+        raise InputError("--scheduler needs Dask: pip install 'dask[array,distributed]'") from error
     try:
         if ":" not in address:
             raise ValueError("it has no port")

@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORK_FOR_A_THREAD = 2_000_000  # multiplications that repay starting one
-_MOST_SHARES = 16
+_MOST_SHARES = 64
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 

@@ -28,7 +28,7 @@ def export_onnx(classifier: Classifier, path: PathLike) -> list[Path]:
         import onnx
         from onnx import TensorProto, helper, numpy_helper
     except ImportError as error:
-        raise InputError("This export needs onnx: pip install 'tasksense[onnx]'") from error
+        raise InputError("This export needs onnx: pip install onnx") from error
 
     graph, labels = _Graph(), _label_table(classifier)
     _decide(graph, classifier.rule_)

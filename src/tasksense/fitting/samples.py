@@ -118,7 +118,7 @@ class Samples:
         return ClassModel.from_factors(columns, means, self.priors, floors=rests / len(self.within))
 
     def model(self, strength: float = 0.0, rank: int = OWN_RANK) -> ClassModel:
-        """One Gaussian a class: `rank` own leading directions, shrunk towards the pooled scatter."""
+        """One Gaussian a class: `rank` directions of its own, shrunk towards the pooled ones."""
         trust = self.counts / (self.counts + _POOLED_SIGNALS)
         own = self._own_factors(rank) * np.sqrt(trust)[:, None, None]
         explained = self.priors @ (own**2).sum(axis=1)
