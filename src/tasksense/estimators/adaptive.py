@@ -1,8 +1,7 @@
 """Adaptive sensing as a scikit-learn classifier."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +11,12 @@ from tasksense.adaptive.simulation import trace
 from tasksense.adaptive.stopping import CostCurve, cost_curve, unhurried
 from tasksense.adaptive.training import Goal, train
 from tasksense.core.arrays import Array, Seed, generator
-from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
 from tasksense.core.labels import indices_among
 from tasksense.core.linalg import one_blas_thread
 from tasksense.core.progress import Progress, stage
-from tasksense.estimators.base import SensingClassifier, accuracy
+from tasksense.estimators.base import SensingClassifier, accuracy, repeated
+from tasksense.estimators.batches import TrainingData
 from tasksense.estimators.groundwork import Groundwork, instrument_of
 from tasksense.fitted.adaptive import AdaptiveModel
 from tasksense.fitted.runs import Run
@@ -68,6 +67,8 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
     'b'
     """
 
+    _learnt = ("policy_",)
+
     def __init__(
         self,
         instrument: Instrument | None = None,
@@ -93,21 +94,7 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
         self.false_rejection = false_rejection
         self.reject_label = reject_label
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        *,
-        wavelengths: ArrayLike | None = None,
-        feature_names: Sequence[str] | None = None,
-        image_shape: Sequence[int] | None = None,
-        progress: Progress | None = None,
-    ) -> Self:
-        """Design the bank and the stopping rule. Takes what `CompressiveClassifier.fit` does."""
-        self._forget("policy_")
-        data = self._take_in(X, y, groups)
-        self._describe_features(wavelengths, feature_names, image_shape)
+    def _learn(self, data: TrainingData, progress: Progress | None) -> None:
         rate = check_rate(self.false_rejection)
         goal = Goal(self.mean_cost, self.target_error, bool(self.branching), rate)
         ground = Groundwork.of(self, data, reserve=True)
@@ -119,7 +106,6 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
             trained = train(ground.evidence, plain, goal, rng, stage(progress))
         self.error_, self.mean_cost_ = trained.error, trained.mean_cost
         self.policy_ = replace(trained.policy, instrument=instrument)
-        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "policy_")
@@ -143,8 +129,4 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
         return accuracy(right, np.size(y), sample_weight)
 
     def _repeated(self, X: ArrayLike, labels: np.ndarray) -> tuple[Array, np.ndarray]:
-        rates = self._rates(X)
-        if len(labels) != len(rates) or not len(rates):
-            raise InputError(f"Give one label for each of {len(rates)} signals, not {len(labels)}.")
-        repeats = 1 if self.policy_.instrument.is_noiseless else -(-_SCORED_DECISIONS // len(rates))
-        return np.repeat(rates, repeats, axis=0), np.repeat(labels, repeats)
+        return repeated(self._rates(X), labels, self.policy_.instrument, _SCORED_DECISIONS)

@@ -1,7 +1,8 @@
 """What the fixed and the adaptive classifier share: taking in data, and saving."""
 
+from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +10,26 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from tasksense.core.arrays import Array
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike
+from tasksense.core.instrument import Instrument
 from tasksense.core.labels import label_indices
+from tasksense.core.progress import Progress
 from tasksense.estimators.batches import TrainingData
 from tasksense.fitted.model import FittedModel
 from tasksense.fitting.chunked import is_lazy, summarise
 from tasksense.storage import write_model
+
+
+def repeated(
+    rates: Array, labels: np.ndarray, instrument: Instrument, n_decisions: int
+) -> tuple[Array, np.ndarray]:
+    """Each signal's rates and label, often enough that `n_decisions` average out the noise."""
+    if len(labels) != len(rates) or not len(rates):
+        raise InputError(f"Give one label for each of {len(rates)} signals, not {len(labels)}.")
+    repeats = 1 if instrument.is_noiseless else -(-n_decisions // len(rates))
+    return np.repeat(rates, repeats, axis=0), np.repeat(labels, repeats)
 
 
 def accuracy(right: np.ndarray, n_signals: int, weights: Any) -> float:
@@ -26,7 +40,33 @@ def accuracy(right: np.ndarray, n_signals: int, weights: Any) -> float:
 class SensingClassifier(ClassifierMixin, BaseEstimator, FittedModel):
     """A classifier that designs its own measurements."""
 
+    _learnt: ClassVar[tuple[str, ...]]  # a fit that fails must not leave these from an earlier one
     random_state: Any
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        wavelengths: ArrayLike | None = None,
+        feature_names: Sequence[str] | None = None,
+        image_shape: Sequence[int] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Design from full signals X (n, N), which may be memory-mapped or a Dask array.
+
+        `groups` (n,) marks repeats of one sample, which validation keeps together. The axis
+        descriptions are stored with the model. `progress` is called with the share done.
+        """
+        self._forget(*self._learnt)
+        data = self._take_in(X, y, groups)
+        self._describe_features(wavelengths, feature_names, image_shape)
+        self._learn(data, progress)
+        return self
+
+    def _learn(self, data: TrainingData, progress: Progress | None) -> None:
+        raise NotImplementedError
 
     def _take_in(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, reset: bool = True

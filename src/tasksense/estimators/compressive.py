@@ -1,6 +1,5 @@
 """The fixed design as a scikit-learn classifier."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from tasksense.core.labels import indices_among
 from tasksense.core.progress import Progress
 from tasksense.designs.methods import method_named
 from tasksense.designs.request import check_measurements
-from tasksense.estimators.base import SensingClassifier, accuracy
+from tasksense.estimators.base import SensingClassifier, accuracy, repeated
 from tasksense.estimators.batches import Batches, TrainingData
 from tasksense.estimators.groundwork import instrument_of
 from tasksense.estimators.study import Study
@@ -87,6 +86,8 @@ class CompressiveClassifier(
     ['oak', 'pine']
     """
 
+    _learnt = (*_DESIGNED, "_seen")
+
     def __init__(
         self,
         n_measurements: int = 2,
@@ -112,28 +113,9 @@ class CompressiveClassifier(
         self.false_rejection = false_rejection
         self.reject_label = reject_label
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        *,
-        wavelengths: ArrayLike | None = None,
-        feature_names: Sequence[str] | None = None,
-        image_shape: Sequence[int] | None = None,
-        progress: Progress | None = None,
-    ) -> Self:
-        """Design from full signals X (n, N), which may be memory-mapped or a Dask array.
-
-        `groups` (n,) marks repeats of one sample, which validation keeps together. The axis
-        descriptions are stored with the model. `progress` is called with the share done.
-        """
-        self._forget(*_DESIGNED, "_seen")
-        data = self._take_in(X, y, groups)
-        self._describe_features(wavelengths, feature_names, image_shape)
+    def _learn(self, data: TrainingData, progress: Progress | None) -> None:
         self._design(data, progress)
         self._seen = Batches().plus(data)
-        return self
 
     def partial_fit(
         self,
@@ -201,17 +183,11 @@ class CompressiveClassifier(
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy on full signals through the instrument's noise, drawn alike at every call."""
-        signals, truth, rng = self._signals(X), np.ravel(y), self._scoring_rng()
-        if len(truth) != signals.shape[0] or not len(truth):
-            raise InputError(
-                f"Give one label for each of {signals.shape[0]} signals, not {len(truth)}."
-            )
-        sensor = self.sensor_
+        signals, sensor = self._signals(X), self.sensor_
         rates = np.asarray(map_rows(sensor.rates, signals))
-        repeats = 1 if sensor.instrument.is_noiseless else -(-_SCORED_DECISIONS // len(truth))
-        readings = self.drift_.apply(sensor.draw(np.repeat(rates, repeats, axis=0), rng))
-        right = self._labels(readings).reshape(-1, repeats) == truth[:, None]
-        return accuracy(right, len(truth), sample_weight)
+        rates, truth = repeated(rates, np.ravel(y), sensor.instrument, _SCORED_DECISIONS)
+        readings = self.drift_.apply(sensor.draw(rates, self._scoring_rng()))
+        return accuracy(self._labels(readings) == truth, np.size(y), sample_weight)
 
     def recalibrate(self, readings: ArrayLike, labels: ArrayLike) -> Self:
         """Adapt the classifier to labelled readings (n, M) of the instrument as built.
