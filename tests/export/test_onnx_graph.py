@@ -46,5 +46,5 @@ def test_numeric_labels_stay_numbers(case, classes, tmp_path):
 @pytest.mark.parametrize("case", ["gaussian"], indirect=True)
 def test_without_onnx_the_error_says_what_to_install(case, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(InputError, match=r"tasksense\[onnx\]"):
+    with pytest.raises(InputError, match="pip install onnx"):
         export_onnx(case[0], tmp_path / "model.onnx")
