@@ -10,7 +10,8 @@ from tasksense.core.rule import ComponentScores
 
 # Few distinct tilts let the sum over all pairs be a few matrix products.
 _TILTS = np.array([0.01, 0.03, 0.08, 0.18, 0.33, 0.5, 0.67, 0.82, 0.92, 0.97, 0.99])
-_MOST_TUNED_PAIRS = 2000
+_LEAST_TUNED_PAIRS, _MOST_TUNED_PAIRS = 100, 2000
+_TUNING_WORK = 200_000_000
 
 
 class TiltedGaussians:
@@ -26,7 +27,8 @@ class TiltedGaussians:
         self.pairs = layout.pairs
         self.tilts = np.full(len(self.pairs), 0.5)
         log_masses = layout.log_weights - layout.distances
-        closest = np.argsort(-log_masses)[:_MOST_TUNED_PAIRS]
+        affordable = max(_TUNING_WORK // measured.n_measurements**3, _LEAST_TUNED_PAIRS)
+        closest = np.argsort(-log_masses)[: min(affordable, _MOST_TUNED_PAIRS)]
         for block in row_blocks(len(closest), measured.n_measurements**2):
             chosen = closest[block]
             options = _log_chernoff(layout, chosen)

@@ -133,10 +133,13 @@ def _idealised(search: Search, variance: float) -> tuple[Trial, Trial]:
     silent = widest if widest.instrument.is_noiseless else replace(widest, instrument=quiet)
     ideal = Instrument(noise_variance=quiet.noise_variance, response=quiet.response, off=quiet.off)
     settings = (silent, search.setting(search.best))
-    trials = [*(judge.trial(one, any_will_do) for one in settings), *judge.all_features(ideal)]
+    unlimited = judge.all_features(ideal)
+    trials = [*(judge.trial(one, any_will_do) for one in settings), *unlimited]
+    is_optimal = bool(unlimited) and judge.holdout is None  # the MAP rule of a class model
     count = min(_IDEAL_MEASUREMENTS, int(ideal.usable(judge.n_features).sum()))
     is_narrow = widest.n_measurements < count or quiet.patterns != "real"
-    if is_narrow and min(trial.estimate().value for trial in trials) > search.target:
+    is_unmet = min(trial.estimate().value for trial in trials) > search.target
+    if is_narrow and is_unmet and not is_optimal:
         trials.append(judge.trial(Setting(count, ideal), any_will_do))
     return trials[0], min(trials, key=lambda trial: trial.estimate().value)
 
