@@ -188,3 +188,15 @@ def test_a_hard_kind_that_few_signals_missed_cannot_wreck_the_mean_cost():
     fitted = AdaptiveClassifier(Instrument(noise_variance=9.0), 3, random_state=0).fit(X, y)
     between = np.tile(X.mean(axis=0), (200, 1))
     assert 3 < fitted.simulate(between, 0).costs.max() <= 3 * (2 + 6 / 15) + 1
+
+
+@pytest.mark.parametrize("goal", [{"mean_cost": 0.1}, {"target_error": 0.15}])
+def test_no_stop_on_repeating_counts_is_left_to_rounding(goal):
+    rates = np.array([[30.0, 10.0], [10.0, 30.0]])
+    mirrors = Instrument("binary", shot_noise=True, total_time=1.0)
+    fitted = AdaptiveClassifier(mirrors, random_state=0, **goal).fit(rates, [0, 1])
+    policy, costs = fitted.policy_, []
+    for rounding in 1 - 1e-12, 1 + 1e-12:
+        fitted.policy_ = replace(policy, threshold=policy.threshold * rounding)
+        costs.append(fitted.simulate(np.tile(rates, (500, 1)), 0).costs)
+    np.testing.assert_array_equal(*costs)

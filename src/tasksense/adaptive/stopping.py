@@ -12,6 +12,8 @@ from tasksense.core.errors import InputError
 
 _PILOT_RUNS = 64
 _LEAST_PROMISE = 1e-9
+# Counts repeat, and so do their promises. A threshold on one would leave the stop to rounding.
+_CLEARANCE = 1e-6
 _CURVE_POINTS = 200
 _SIGNALS_FOR_EACH_MEAN = 15
 
@@ -34,7 +36,8 @@ def cost_curve(policy: Policy, traces: Traces, labels: Indices) -> CostCurve:
     """From `traces` of `policy`, for thresholds down to its own."""
     passed = traces.promises[traces.promises >= 0]
     levels = np.linspace(1, 0, _CURVE_POINTS) ** 0.5
-    thresholds = np.append(np.finfo(float).max, np.quantile(passed, levels) if len(passed) else ())
+    marks = np.quantile(passed, levels) * (1 - _CLEARANCE) if len(passed) else ()
+    thresholds = np.append(np.finfo(float).max, marks)
     ends = np.stack([traces.last_steps(threshold) for threshold in thresholds])
     wrong = traces.labels[np.arange(len(labels)), ends] != labels
     return CostCurve(thresholds, policy.spent[ends].mean(axis=1), wrong.mean(axis=1))
@@ -70,7 +73,7 @@ def threshold_for_cost(
         order = np.argsort(-promises[runs, steps])
         spent = policy.step_costs[0] + np.cumsum(policy.step_costs[steps[order] + 1]) / len(some)
         beyond = promises[runs, steps][order][spent > budget]
-        return float(np.nextafter(beyond[0], np.inf)) if len(beyond) else current.threshold
+        return float(beyond[0]) * (1 + _CLEARANCE) if len(beyond) else current.threshold
 
     patient = unhurried(policy)
     rough = affordable(patient, rates[:_PILOT_RUNS], 1.6 * mean_cost)
