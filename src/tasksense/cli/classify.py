@@ -89,9 +89,10 @@ def _decide(
     import numpy as np
 
     from tasksense.core.labels import indices_among
+    from tasksense.fitted.parts import policy_of
 
     rows = block.usable
-    if hasattr(classifier, "policy_"):
+    if policy_of(classifier) is not None:
         runs = classifier.outcomes(rows)
         decisions = indices_among(runs.labels, np.array(labels, object))
         shares = runs.probabilities if probabilities else None

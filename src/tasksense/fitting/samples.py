@@ -78,6 +78,11 @@ class Samples:
         """Rows (..., d) in the features, (..., N)."""
         return rows if self.axes is None else rows @ self.axes.T
 
+    @cached_property
+    def _factors_by_rank(self) -> dict[int, Array]:
+        """Every fit of a study asks for them again."""
+        return {}
+
     def _own_factors(self, rank: int) -> Array:
         """(L, r, d) each class's leading directions, measured against the pooled spread."""
         scale = np.sqrt(self.within + self.excess + self.within.mean() * 0.01) + 1e-150
@@ -120,7 +125,9 @@ class Samples:
     def model(self, strength: float = 0.0, rank: int = OWN_RANK) -> ClassModel:
         """One Gaussian a class: `rank` directions of its own, shrunk towards the pooled ones."""
         trust = self.counts / (self.counts + _POOLED_SIGNALS)
-        own = self._own_factors(rank) * np.sqrt(trust)[:, None, None]
+        if rank not in self._factors_by_rank:
+            self._factors_by_rank[rank] = self._own_factors(rank)
+        own = self._factors_by_rank[rank] * np.sqrt(trust)[:, None, None]
         explained = self.priors @ (own**2).sum(axis=1)
         rest = np.maximum(self.within - explained, self.within * (1 - trust.max()))
         rest = rest + self.jitter(strength)

@@ -35,11 +35,14 @@ def adaptive_curve(judge: CrossValidation, setting: Setting) -> dict[float, Esti
     shared = {name: getattr(judge.template, name) for name in names}
     classifier = AdaptiveClassifier(instrument, min(max(whole / 2, first_step), whole), **shared)
     draws = ceil(_RUNS / len(tested_rows(judge.folds)))
+    thinned = {
+        fold: Fold(fold.train, judge.data.thinned(fold.test, MOST_READ)) for fold in judge.folds
+    }
     runs: dict[Fold, tuple[Indices, Array]] = {}
 
     def trial(point: int) -> Trial:
         def tally(fold: Fold) -> Tally:
-            tested = Fold(fold.train, judge.data.thinned(fold.test, MOST_READ))
+            tested = thinned[fold]
             if fold not in runs:
                 runs[fold] = _runs(judge, tested, classifier, whole * _SHARES, draws)
             return judge.tally(tested, runs[fold][0][point].reshape(-1, draws))
