@@ -1,11 +1,15 @@
 import ctypes
+import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import nbinom
 
 from tasksense import AdaptiveClassifier, CompressiveClassifier, InputError, Instrument
+from tasksense.adaptive.kernel import log_likelihood
 from tasksense.export import export_c
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -140,3 +144,67 @@ def test_adaptive_c_runs_as_the_library_does(instrument, settings, tmp_path):
     assert ties <= sum(lengths) / 200
     assert len(labels) == 4 + ("false_rejection" in settings)
     assert len(set(lengths)) > 2
+
+
+def photon_policy(photons, share, spread=2.0, **settings):
+    """An adaptive classifier that spends, on average, this share of its photons."""
+    rng = np.random.default_rng(0)
+    y = np.arange(160) % 4
+    X = rng.uniform(3, 9, (4, 8))[y] + spread * rng.uniform(-1, 1, (160, 8))
+    instrument = Instrument("binary", shot_noise=True, photons=photons)
+    cost = share * photons / X.sum(axis=1).mean()
+    return AdaptiveClassifier(instrument, cost, 0, **settings).fit(X, y)
+
+
+def built_for_a_small_board(classifier, folder):
+    """With a double of 32 bits, and a <math.h> that has only some of what avr-libc 2.0 has."""
+    headers = folder / "board"
+    headers.mkdir()
+    names = ("exp", "log", "sqrt", "cbrt", "fabs", "fmin", "fmax", "floor", "pow")
+    lines = [f"#define {name} __builtin_{name}f\n" for name in names]
+    (headers / "math.h").write_text("".join(lines) + "#define isfinite __builtin_isfinite\n")
+    limits = ("MIN", "MAX", "MAX_10_EXP", "EPSILON")
+    (headers / "float.h").write_text("".join(f"#define DBL_{x} __FLT_{x}__\n" for x in limits))
+    source, _ = export_c(classifier, folder / "sorter.c")
+    narrow = "-Ddouble=float", "-fsingle-precision-constant", "-Wno-ignored-optimization-argument"
+    return ctypes.CDLL(str(compiled(source, f"-I{headers}", *narrow, "-shared", "-fPIC")))
+
+
+@pytest.mark.parametrize(
+    ("photons", "spread"), [(30, 2), (1e4, 2), (1e6, 2), (1e9, 2), (1e9, 1e-3)]
+)
+def test_adaptive_photon_c_passes_its_self_test_on_a_small_board(photons, spread, tmp_path):
+    classifier = photon_policy(photons, 0.4, spread, false_rejection=0.05)
+    assert built_for_a_small_board(classifier, tmp_path).sorter_self_test() == 0
+
+
+@pytest.mark.parametrize("case", ["gaussian", "counts"], indirect=True)
+def test_fixed_c_with_costs_passes_its_self_test_on_a_small_board(case, tmp_path):
+    classifier = case[0]
+    classifier.rule_ = replace(classifier.rule_, costs=(1 - np.eye(4)) * [1, 2, 3, 4])
+    assert built_for_a_small_board(classifier, tmp_path).sorter_self_test() == 0
+
+
+@pytest.mark.parametrize("count", [0, 1, 7, 40, 3000])
+def test_counts_are_scored_as_negative_binomial(count):
+    rates = np.array([0.05, 3.0, 3.0, 38.0, 45.0, 2900.0, 3100.0])
+    shapes = np.array([0.02, 0.7, 50.0, 7.9, 8.1, 1e4, 300.0])
+    scores = [
+        log_likelihood(float(count), rate, rate**2 / shape, np.array([0.0, rate]), True)
+        for rate, shape in zip(rates, shapes, strict=True)
+    ]
+    shared = scores - nbinom.logpmf(count, shapes, shapes / (shapes + rates))
+    assert np.ptp(shared) < 1e-8
+
+
+@pytest.mark.parametrize("case", ["costs and rejection"], indirect=True)
+def test_no_name_makes_a_public_symbol_equal_a_private_one(case, tmp_path):
+    for classifier in case[0], photon_policy(30, 0.4, branching=False, false_rejection=0.05):
+        text = "".join(file.read_text() for file in export_c(classifier, tmp_path / "zz.c"))
+        words = set(re.findall(r"[A-Za-z]\w*", text))
+        public = {word for word in words if word.startswith(("zz_", "ZZ_"))}
+        endings = tuple(word[2:] for word in public)
+        assert "_patterns" in endings
+        assert [word for word in words - public if word.endswith(endings)] == []
+        source, _ = export_c(classifier, tmp_path / "test.c")
+        assert subprocess.run(compiled(source, "-DTEST_TEST_MAIN")).returncode == 0

@@ -17,6 +17,28 @@ LARGEST_SHAPE = 1e10  # beyond this a Gamma rate is as good as known
 LEAST_WEIGHT = 1e-4  # of the heaviest class: lighter ones do not steer
 MOST_DOUBT = 0.3  # deeper doubt is no further reason to go on
 FOCUS = 0.8  # patterns are rated on the posterior to this power, which heeds the runners-up
+LEAST_FOR_STIRLING = 8.0  # from here on, four terms of the series are good to 1e-11
+
+
+@kernel
+def _deviance(value: float, mean: float, gap: float) -> float:
+    """value log(value / mean) - gap, where gap = value - mean is known more exactly than either."""
+    ratio = gap / (value + mean)
+    if abs(ratio) > 0.1:
+        return (value * math.log(value / mean) if value > 0 else 0.0) - gap
+    series = 0.0  # of (artanh(ratio) - ratio) / ratio
+    for power in range(13, 1, -2):
+        series = (series + 1 / power) * ratio * ratio
+    return ratio * (gap + 2 * value * series)
+
+
+@kernel
+def _gamma_rest(x: float) -> float:
+    """log Gamma(x), less x log x - x and log(2 pi) / 2."""
+    if x < LEAST_FOR_STIRLING:
+        return math.lgamma(x) - x * math.log(x) + x - math.log(2 * math.pi) / 2
+    small = 1 / (x * x)
+    return (1 / 12 - small * (1 / 360 - small * (1 / 1260 - small / 1680))) / x - math.log(x) / 2
 
 
 @kernel
@@ -24,15 +46,17 @@ def log_likelihood(reading: float, mean: float, spread: float, noise: Array, cou
     """Of a reading whose noiseless value has this mean and variance, less a shared term.
 
     `noise` holds the read variance and the whole variance. Counts are Poisson about a Gamma
-    rate: exact for known rates, and near the Gaussian for many counts.
+    rate: exact for known rates, and near the Gaussian for many counts. Written as two deviances,
+    that negative binomial has no large terms to cancel, however bright the light.
     """
     if not counts:
         variance = spread + noise[1]
         return -((reading - mean) ** 2 / variance + math.log(variance)) / 2
     count, rate = max(reading + noise[0], 0.0), noise[1]
     shape = min(rate * rate / spread, LARGEST_SHAPE)
-    pooled = math.lgamma(count + shape) - math.lgamma(shape) - count * math.log(shape + rate)
-    return pooled + count * math.log(rate) - shape * math.log1p(rate / shape)
+    pull, gap = (count + shape) / (rate + shape), shape / (rate + shape) * (count - rate)
+    deviance = _deviance(count, pull * rate, gap) + _deviance(shape, pull * shape, -gap)
+    return _gamma_rest(count + shape) - _gamma_rest(shape) - deviance
 
 
 @kernel

@@ -1,13 +1,17 @@
 """The test vectors that exported C checks itself on."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from tasksense.core.arrays import Array
 from tasksense.core.rule import REJECTED, DecisionRule
 from tasksense.fitted.parts import Classifier, sensor_of
+from tasksense.fitted.runs import Run
 
 _N_READINGS, _N_RUNS = 24, 8
+_MOST_TRIES = 20
 
 
 def fixed_vectors(rule: DecisionRule) -> dict[str, Any]:
@@ -34,22 +38,37 @@ def fixed_vectors(rule: DecisionRule) -> dict[str, Any]:
 
 def adaptive_vectors(classifier: Classifier) -> dict[str, Any]:
     """Whole runs on noisy readings of the class means, their steps listed end to end."""
+    rng = np.random.default_rng(0)
+    means = classifier.class_means_[np.arange(_N_RUNS) % len(classifier.classes_)]
+    runs = [_clear_run(classifier, rates, rng) for rates in sensor_of(classifier).rates(means)]
+    return {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+
+
+def _clear_run(classifier: Classifier, rates: Array, rng: np.random.Generator) -> dict[str, Any]:
+    """A run that stops at the same step under a slightly other threshold, as rounding makes it."""
     from tasksense.adaptive.simulation import draw_step
 
-    rng, policy = np.random.default_rng(0), classifier.policy_
-    means = classifier.class_means_[np.arange(_N_RUNS) % policy.n_classes]
-    indices = {label: index for index, label in enumerate(classifier.classes_.tolist())}
-    names = ("patterns", "readings", "lengths", "decisions", "probabilities")
-    vectors: dict[str, list[Any]] = {name: [] for name in names}
-    for rates in sensor_of(classifier).rates(means):
-        run = classifier.start()
+    policy = classifier.policy_
+    nearby = [replace(policy, threshold=float(policy.threshold) * shift) for shift in (0.99, 1.01)]
+    for _ in range(_MOST_TRIES):
+        run, patterns = classifier.start(), []
+        readings: list[float] = []
+        shadows = [Run(other, np.asarray) for other in nearby]
         while not run.done:
-            pattern = run.pattern_index
-            (reading,) = draw_step(policy, rates[None], np.array([pattern]), run.n_steps, rng)
-            run.update(reading)
-            vectors["patterns"].append(pattern)
-            vectors["readings"].append(reading)
-        vectors["lengths"].append(run.n_steps)
-        vectors["decisions"].append(indices.get(run.label, REJECTED))
-        vectors["probabilities"].append(run.probabilities)
-    return {name: np.array(values) for name, values in vectors.items()}
+            patterns.append(run.pattern_index)
+            readings.extend(
+                draw_step(policy, rates[None], np.array(patterns[-1:]), run.n_steps, rng)
+            )
+            for each in (run, *shadows):
+                if not each.done:
+                    each.update(readings[-1])
+        if all(shadow.done and shadow.n_steps == run.n_steps for shadow in shadows):
+            break
+    classes = classifier.classes_.tolist()
+    return {
+        "patterns": patterns,
+        "readings": readings,
+        "lengths": [run.n_steps],
+        "decisions": [classes.index(run.label) if run.label in classes else REJECTED],
+        "probabilities": [run.probabilities],
+    }
