@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -52,3 +53,25 @@ def test_bad_options_name_their_cause(cli, trees, tmp_path, words, cause):
 
 def test_data_is_not_taken_for_a_model(cli, trees, tmp_path):
     assert "model" in cli.refuse("export", trees.table, "--to", "csv", "-o", tmp_path / "p.csv")
+
+
+@pytest.mark.parametrize("goal", [("design", "-m", 2, "--no-compare")])
+def test_a_photon_budget_is_timed_by_the_light(cli, trees, tmp_path, goal):
+    model, folder = tmp_path / "model.npz", tmp_path / "dmd"
+    cli.succeed(*goal, trees.table, "--patterns", "binary", "--photons", 1e4, "-o", model)
+    words = ("export", model, "--to", "dmd", "--size", "12x2", "-o", folder)
+
+    def seconds():
+        return [float(row["exposure_us"]) / 1e6 for row in cli.read(folder / "manifest.csv")]
+
+    said = cli.invoke(*words).stdout
+    assert min(seconds()) == pytest.approx(1e-3)
+    stated = float(re.search(r"for (\S+) photons a second", said)[1])
+    assert stated * sum(seconds()) == pytest.approx(1e4, rel=1e-3)
+    cli.succeed(*words, "--photon-rate", 2e6)
+    assert sum(seconds()) == pytest.approx(1e4 / 2e6)
+    for rate, advice in (1, "fewer --photons"), (1e12, "more --photons"):
+        message = cli.refuse(*words, "--preset", "alp4lib", "--photon-rate", rate)
+        assert advice in message
+        for end in re.search(r"--photon-rate from (\S+) to (\S+)", message).groups():
+            cli.succeed(*words, "--preset", "alp4lib", "--photon-rate", end)

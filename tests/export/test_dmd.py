@@ -129,6 +129,8 @@ def test_each_calibrated_column_goes_to_the_nearest_band(n_bands, pitch, seed, f
 
 
 GREY = Sensor([[0.2, 1, 0, 0, 0, 0]], Instrument("nonnegative", bits=8))
+TIMED = Sensor(HALF_ON.patterns, Instrument("binary", total_time=1))
+UNEVEN = Sensor(np.eye(2, 6), Instrument("binary", total_time=2), [1e-6, 1])
 PYCRAFTER = {"preset": "pycrafter6500", "size": None}
 
 
@@ -140,7 +142,12 @@ PYCRAFTER = {"preset": "pycrafter6500", "size": None}
         (GREY, PYCRAFTER, "--patterns binary"),
         (Sensor([[1, -1, 0]], Instrument("signed", detectors=2, off=[2])), {}, "--detectors 1"),
         (HALF_ON, PYCRAFTER | {"time_unit": 104e-6}, "at least 105"),
-        (HALF_ON, PYCRAFTER | {"time_unit": 17}, "shorter --total-time"),
+        (HALF_ON, PYCRAFTER | {"time_unit": 17}, "--time-unit: 0.0001046 to 16.76 "),
+        (TIMED, PYCRAFTER | {"time_unit": 17}, "shorter --total-time"),
+        (TIMED, PYCRAFTER | {"time_unit": 1e-4}, "longer --total-time"),
+        (UNEVEN, PYCRAFTER, "1,000,000 times.*fewer measurements"),
+        (TIMED, {"photon_rate": 1e6}, "designed with --photons"),
+        (TIMED, {"photon_rate": 1e6, "time_unit": 1}, "not both"),
         (HALF_ON, {"preset": "alp4lib", "time_unit": 5e-5, "shortest_us": 56}, "at least 56"),
         (Sensor(np.ones((401, 6)), BINARY), PYCRAFTER, "holds 400"),
         (HALF_ON, {"preset": "pycrafter6500"}, "1920, 1080"),
@@ -169,3 +176,14 @@ def test_a_new_export_removes_old_frames_and_nothing_else(classifier_of, tmp_pat
     export_dmd(classifier_of(HALF_ON), tmp_path, (12, 2))
     names = sorted(file.name for file in tmp_path.iterdir())
     assert names == ["frame_0001.png", "manifest.csv", "mapping.csv", "notes.txt"]
+
+
+@pytest.mark.parametrize("total_time", [1e-7, 300])
+@pytest.mark.parametrize("options", [PYCRAFTER, {"preset": "alp4lib", "size": (6, 2)}])
+def test_presets_play_a_photon_budget_in_any_unit(classifier_of, tmp_path, options, total_time):
+    resolved = Instrument("binary", shot_noise=True, total_time=total_time)
+    sensor = Sensor(np.eye(2, 6), resolved, total_time * np.array([1, 100]) / 101)
+    given = Instrument("binary", shot_noise=True, photons=5050)
+    with pytest.warns(UserWarning, match=r"5e\+04 photons a second"):
+        export_dmd(classifier_of(sensor, instrument=given), tmp_path, **options)
+    assert pd.read_csv(tmp_path / "manifest.csv").exposure_us.tolist() == [1000, 100_000]

@@ -48,6 +48,10 @@ class MirrorOptions:
     time_unit: Annotated[
         float | None, Option(help="dmd: seconds in the model's unit of time. [default: 1]")
     ] = None
+    photon_rate: Annotated[
+        float | None,
+        Option(help="dmd, after design --photons: photons a second from an average sample."),
+    ] = None
     shortest_us: Annotated[
         int | None, Option(help="dmd: the board's shortest exposure, if not the preset's.")
     ] = None
@@ -91,7 +95,7 @@ def export(
     out: Output,
 ) -> None:
     """Write a model's classifier or patterns for the instrument."""
-    from tasksense import open_model
+    import tasksense
     from tasksense.export import export_c, export_csv, export_dmd, export_onnx
     from tasksense.export.c_source import source_paths
     from tasksense.export.dmd import own_files
@@ -101,7 +105,9 @@ def export(
         raise InputError("The options for mirrors need --to dmd.")
     if to != Format.C and name is not None:
         raise InputError("--name needs --to c.")
-    classifier, inputs = open_model(model), (model, mirrors.calibration)
+    # Only the estimator's settings tell whether the budget was given in photons.
+    classifier = (tasksense.load if to == Format.DMD else tasksense.open_model)(model)
+    inputs = (model, mirrors.calibration)
     if to == Format.C:
         protect_inputs(source_paths(output), inputs)
         files = export_c(classifier, output, name)
@@ -115,12 +121,25 @@ def export(
         protect_inputs([output], inputs)
         files = export_onnx(classifier, output)
     if to == Format.DMD:
-        seconds = classifier.exposures_ * (mirrors.time_unit or 1)
-        out.say(
-            f"Wrote {sum(file.stem.startswith('frame_') for file in files)} frames to {output},"
-            f" for exposures of {seconds.min():.4g} s to {seconds.max():.4g} s. manifest.csv lists"
-            " them, and mapping.csv the mirrors that the signal must fall on."
-        )
+        _say_frames(classifier, output, files, out)
     else:
         out.say(f"Wrote {' and '.join(map(str, files))}.")
     out.result({"format": to.value, "outputs": files})
+
+
+def _say_frames(classifier: Any, folder: Path, files: list[Path], out: Output) -> None:
+    import csv
+
+    from tasksense.export.timing import photons_per_unit
+
+    table = folder / ("steps.csv" if folder / "steps.csv" in files else "manifest.csv")
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        seconds = [float(row["exposure_us"]) / 1e6 for row in csv.DictReader(file)]
+    out.say(
+        f"Wrote {sum(file.stem.startswith('frame_') for file in files)} frames to {folder},"
+        f" for exposures of {min(seconds):.4g} s to {max(seconds):.4g} s. {table.name} lists"
+        " them, and mapping.csv the mirrors that the signal must fall on."
+    )
+    if photons := photons_per_unit(classifier):
+        rate = photons * classifier.exposures_.max() / max(seconds)
+        out.say(f"They are for {rate:.4g} photons a second from an average sample (--photon-rate).")

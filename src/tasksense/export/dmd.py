@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tasksense.adaptive.policy import Policy
-from tasksense.core.arrays import amount, whole_number
+from tasksense.core.arrays import whole_number
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
 from tasksense.export.devices import DEVICES, Device
-from tasksense.export.frames import WHITE, Frames, frames_of
+from tasksense.export.frames import WHITE, Frames, check_patterns, frames_of
 from tasksense.export.mirror_map import Area, MirrorMap, calibrated_columns, equal_blocks
 from tasksense.export.pattern_table import step_columns, write_columns
+from tasksense.export.timing import seconds_per_unit
 from tasksense.fitted.parts import Classifier, feature_headings, policy_of, sensor_of
 from tasksense.io.limits import check_loadable
 
@@ -36,7 +37,8 @@ def export_dmd(
     calibration: ArrayLike | None = None,
     flip: str = "",
     invert: bool = False,
-    time_unit: float = 1.0,
+    time_unit: float | None = None,
+    photon_rate: float | None = None,
     shortest_us: int | None = None,
     image_format: str = "png",
 ) -> list[Path]:
@@ -61,7 +63,11 @@ def export_dmd(
     invert
         Swap black and white, for a detector on the mirrors' off side.
     time_unit
-        Seconds in the model's unit of time.
+        Seconds in the model's unit of time. By default 1, or for a budget of `photons` that
+        cannot be played so, the unit that makes the shortest exposure 1 ms.
+    photon_rate
+        For a budget of `photons`, in place of `time_unit`: the photons a second that an average
+        sample sends to the array.
     shortest_us
         The board's shortest exposure, where it is not the preset's.
     image_format
@@ -71,7 +77,9 @@ def export_dmd(
     if image_format not in ("png", "bmp"):
         raise InputError(f"The image format must be png or bmp, not {image_format!r}.")
     device = _device(preset, shortest_us)
-    frames = frames_of(sensor, device, amount(time_unit, "time_unit", positive=True))
+    check_patterns(sensor, device)
+    unit = seconds_per_unit(classifier, device, time_unit, photon_rate)
+    frames = frames_of(sensor, device, unit)
     mirrors = _mirror_map(classifier, _size(size, device), area, calibration, flip)
     check_loadable("The frames", (len(frames.levels), *mirrors.size), 1)
     # The extra column is what the mirrors of no feature, numbered -1, show.

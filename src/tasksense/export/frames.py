@@ -30,10 +30,9 @@ class Frames:
 
 
 def frames_of(sensor: Sensor, device: Device | None, time_unit: float) -> Frames:
-    """Split signed patterns and time the frames, or say why the array cannot play them."""
+    """Split signed patterns and time the frames, with `time_unit` seconds in the model's unit."""
     instrument = sensor.instrument
     halves = np.array([1.0, -1.0][: instrument.exposures_per_reading])
-    _check_patterns(sensor, device)
     shares = np.maximum(sensor.patterns[:, None] * halves[:, None], 0)
     levels = np.round(WHITE * shares).astype(np.uint8).reshape(-1, sensor.n_features)
     patterns = np.repeat(np.arange(sensor.n_measurements), len(halves))
@@ -41,7 +40,6 @@ def frames_of(sensor: Sensor, device: Device | None, time_unit: float) -> Frames
     wanted, dark = sensor.exposures * time_unit * 1e6, instrument.overhead * time_unit * 1e6
     if device is None:
         return Frames(levels, patterns, signs, wanted, np.ones(len(wanted)), dark)
-    _check_times(wanted, dark, device, time_unit)
     if device.most_frames is not None and len(levels) > device.most_frames:
         raise InputError(
             f"The design has {len(levels)} frames, but {device.name} holds {device.most_frames}."
@@ -51,7 +49,8 @@ def frames_of(sensor: Sensor, device: Device | None, time_unit: float) -> Frames
     return Frames(levels, patterns, signs, played, wanted / played, round(dark))
 
 
-def _check_patterns(sensor: Sensor, device: Device | None) -> None:
+def check_patterns(sensor: Sensor, device: Device | None) -> None:
+    """Refuse patterns that the array cannot show exactly."""
     instrument, patterns = sensor.instrument, sensor.patterns
     steps = WHITE if device is None else 1
     if instrument.patterns == "real" or not np.allclose(
@@ -67,18 +66,4 @@ def _check_patterns(sensor: Sensor, device: Device | None) -> None:
         raise InputError(
             "With two detectors every mirror lights one of them, so no feature can stay off."
             " Design with --detectors 1, or without --off and bad bands."
-        )
-
-
-def _check_times(exposures_us: Array, dark_us: float, device: Device, time_unit: float) -> None:
-    unit = f"The model's unit of time was taken as {time_unit:g} s; --time-unit changes that."
-    if exposures_us.min().round() < device.shortest_us:
-        raise InputError(
-            f"An exposure lasts {exposures_us.min():.4g} µs, but {device.name} needs at least"
-            f" {device.shortest_us}. Design with more time or fewer measurements. {unit}"
-        )
-    if (exposures_us.max() + dark_us).round() > device.longest_us:
-        raise InputError(
-            f"A frame lasts {exposures_us.max() + dark_us:,.0f} µs, but {device.name} allows"
-            f" {device.longest_us:,}. Design with a shorter --total-time. {unit}"
         )
