@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -17,10 +18,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, keeping the machine code on disk where some folder is writable."""
     import numba
 
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Numba found nowhere to put its cache
-        return numba.njit(**_OPTIONS)(function)
+    from tasksense.core.jit_cache import ForgivingCache
+
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # Numba found nowhere to put its cache
+        compiled._cache = ForgivingCache(function)
+    return compiled
 
 
 def thread_count() -> int:

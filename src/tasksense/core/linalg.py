@@ -1,8 +1,9 @@
 """Stable linear algebra on stacks of small matrices."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from tasksense.core.arrays import Array
 
 _LEAST_FOR_LANCZOS = 256  # rows of a matrix, of which only a few eigenvectors are wanted
+_BLAS_LIMIT = Lock()
 
 
 @cache
@@ -20,9 +22,18 @@ def _thread_controller() -> Any:
     return ThreadpoolController()
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """For loops of small products, where BLAS threads cost more than they save."""
-    return _thread_controller().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For loops of small products, where BLAS threads cost more than they save.
+
+    The limit is usually the whole process's. A second holder would take 1 for the count to
+    restore, so it leaves the limit to the first.
+    """
+    with ExitStack() as held:
+        if _BLAS_LIMIT.acquire(blocking=False):
+            held.callback(_BLAS_LIMIT.release)
+            held.enter_context(_thread_controller().limit(limits=1, user_api="blas"))
+        yield
 
 
 def transposed(stack: Array) -> Array:
