@@ -232,3 +232,15 @@ def test_a_far_cell_does_not_fill_the_memory(tmp_path):
     book.save(tmp_path / "d.xlsx")
     with pytest.raises(InputError, match="past the limit"):
         read_data(tmp_path / "d.xlsx")
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (3, 3), (2, 4, 3)])
+def test_matlab_images_are_read_down_their_columns(tmp_path, shape):
+    images = np.random.default_rng(0).uniform(size=(20, *shape))
+    flat = np.array([image.ravel(order="F") for image in images])
+    savemat(tmp_path / "rows.mat", {"X": flat, "y": Y, "image_shape": shape})
+    savemat(tmp_path / "columns.mat", {"X": flat.T, "y": Y, "image_shape": shape})
+    savemat(tmp_path / "stack.mat", {"X": np.moveaxis(images, 0, -1), "y": Y, "image_shape": shape})
+    for name in ("rows.mat", "columns.mat", "stack.mat"):
+        data = read_data(tmp_path / name)
+        np.testing.assert_array_equal(data.X.reshape(-1, *data.image_shape), images)

@@ -345,3 +345,51 @@ def test_thousands_in_wavelengths(read, turn, marks, headings):
 def test_labels_of_very_many_rows(read):
     data = read("a,b,label\n" + "0.5,1.5,007\n1.5,0.25,oak\n" * 60_000)
     assert data.y.tolist() == ["007", "oak"] * 60_000
+
+
+def with_whole_numbers(*more):
+    rng, y = np.random.default_rng(0), np.arange(60) % 3
+    counts = {"minerals": 20 * y + rng.integers(70, 76, 60), "acid": rng.integers(270, 1700, 60)}
+    fractions = dict(zip(NAMES, rng.uniform(size=(6, 60)).round(3), strict=True))
+    return pd.DataFrame(fractions | counts | dict(more)), y
+
+
+@pytest.mark.parametrize(("heading", "label"), [("target", None), ("vine", None), ("vine", "vine")])
+def test_measured_whole_numbers_are_features(read, heading, label):
+    features, y = with_whole_numbers()
+    data = read(features.assign(**{heading: y}).to_csv(index=False), label)
+    assert (data.feature_names, data.y.tolist()) == (tuple(features), y.tolist())
+    np.testing.assert_array_equal(data.X, features)
+
+
+def test_beside_named_labels_small_counts_are_features_and_codes_are_not(read):
+    features, y = with_whole_numbers(("flaws", np.arange(60) * 7 % 4))
+    codes = {"vine": np.array(list("abc"))[y], "code": 10 * y, "bottle": np.arange(60) // 2}
+    data = read(features.assign(**codes).to_csv(index=False), "vine")
+    assert data.feature_names == tuple(features)
+
+
+@pytest.mark.parametrize(
+    ("heading", "entries", "n_groups"),
+    [
+        ("sample", [f"s{row % 12}" for row in range(24)], 12),
+        ("Sample ID", [row % 12 for row in range(24)], 12),
+        ("specimen", [row // 4 for row in range(24)], 6),
+        ("name", [f"s{row % 6}" for row in range(24)], 6),
+        ("sample", [row % 10 if row < 20 else "" for row in range(24)], 14),
+        ("sample", range(24), None),
+        ("sample", ["first", "second"] * 12, None),
+        ("sample", [row // 2 % 3 for row in range(24)], None),
+        ("scan", [row // 2 % 6 for row in range(24)], None),
+    ],
+)
+def test_a_repeating_sample_identifier_gives_the_groups(read, heading, entries, n_groups):
+    values = np.random.default_rng(0).uniform(size=(24, 6)).round(3).tolist()
+    rows = [[entry, WORDS[at % 2], *values[at]] for at, entry in enumerate(entries)]
+    for layout in (rows := [[heading, "label", *AXIS], *rows]), transposed(rows):
+        data = read(layout)
+        assert (data.groups is None) == (n_groups is None)
+        if n_groups:
+            assert len(set(data.groups)) == n_groups
+            assert data.groups[0] == data.groups[list(entries).index(entries[0], 1)]
+            assert f"groups from '{heading}'" in data.describe()

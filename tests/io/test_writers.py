@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -100,3 +101,20 @@ def test_an_interrupted_run_leaves_the_folder_as_it_was(tmp_path, cube):
             write(next(cube[0].blocks()), [0] * 5)
             raise KeyboardInterrupt
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_no_header_line_is_too_long_for_gdal(tmp_path, cube):
+    names = [f"{'Überflutete Wiese ' * 3}{number}" for number in range(255)]
+    points = ", ".join(f"{number}.123456" for number in range(2000))
+    fields = {**cube[0].scene.map_fields, "geo points": f"{{{points}}}"}
+    with class_map_writer(
+        tmp_path / "map", replace(cube[0].scene, map_fields=fields), names
+    ) as write:
+        for block in cube[0].blocks():
+            write(block, np.full(len(block.usable), 254))
+    header = (tmp_path / "map.hdr").read_bytes()
+    assert max(map(len, header.splitlines())) < 10_000
+    assert MAP_INFO.encode() in header
+    written = envi.read_envi_header(str(tmp_path / "map.hdr"))
+    assert (written["class names"][1:], written["geo points"]) == (names, points.split(", "))
+    assert set(read_data(tmp_path / "cube.hdr", "map.hdr").y) == {names[-1]}

@@ -2,6 +2,7 @@
 
 import colorsys
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -114,7 +115,12 @@ def _header(scene: Scene, dtype: np.dtype[Any], names: list[str], colours: NDArr
         "class lookup": "{" + ", ".join(map(str, colours.ravel())) + "}",
         **scene.map_fields,
     }
-    return "ENVI\n" + "".join(f"{key} = {value}\n" for key, value in fields.items())
+    return "ENVI\n" + "".join(_folded(f"{key} = {value}\n") for key, value in fields.items())
+
+
+def _folded(line: str) -> str:
+    """A long list on several lines, since GDAL stops reading at one of 10,000 bytes."""
+    return line if len(line.encode()) < 4000 else re.sub(r"(.{80,}?,) ?", "\\1\n ", line)
 
 
 def _draw(path: Path, codes: NDArray[Any], names: list[str], colours: NDArray[np.uint8]) -> None:

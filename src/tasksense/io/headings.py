@@ -17,7 +17,11 @@ IDENTIFIER = re.compile(
     r"(.* )?(id|ids|name|names)|#|no|nr|number|index|idx|row|unnamed 0|file(name)?"
     r"|(sample|spectrum|scan|pixel|run|frame)s? ?(id|no|nr|number|index|#)?"
 )
-RECORD = re.compile(r"date|time(stamp)?( s| ms)?|subject|patient|batch|replicate|fold|is test")
+SAMPLE = re.compile(r"(sample|specimen|subject|patient)s? ?(id|name|no|nr|number|#)?|id")
+IS_TEST = re.compile(r"is ?test")
+RECORD = re.compile(
+    r"date|time(stamp)?( s| ms)?|subject|patient|specimen|batch|replicate|fold|is ?test"
+)
 AXIS = re.compile(
     r"(wave ?(length|number)s?|wl|lambda|λ|(raman )?shift|freq(uency)?|energy|m z|bands?"
     r"|channels?|features?|nm|um|μm|cm 1)( \D.*| 1 cm)?"

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from tasksense.core.errors import InputError
 from tasksense.io import headings
 from tasksense.io.cells import clean
-from tasksense.io.headings import GROUP, IDENTIFIER, LABEL, RECORD, means
+from tasksense.io.headings import GROUP, IDENTIFIER, LABEL, RECORD, SAMPLE, means
 from tasksense.io.source import Column
 from tasksense.io.wording import names_of, quoted
 
 MAX_LABEL_CHARACTERS = 1000
+_LEAST_SHARED_SAMPLES = 5  # fewer, in every class, are more likely the numbers of repeats
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _SAVETXT_INTEGER = re.compile(r"-?[0-9]\.[0-9]{15,}e\+0[0-9]")
 
@@ -152,6 +153,22 @@ def refines(fine: Column, coarse: Column) -> bool:
     """Whether samples that agree in `fine` also agree in `coarse`."""
     _, first, index = np.unique(fine, return_index=True, return_inverse=True)
     return bool((coarse[first][index] == coarse).all())
+
+
+def repeated_identifier(fields: Mapping[str, Column], y: Column) -> str | None:
+    """The field that names physical samples, some of which were measured more than once.
+
+    Values that recur in several classes may number the scans instead, so their heading must tell.
+    """
+    sizes = {}
+    for name in (name for name in fields if means(SAMPLE, name) or means(IDENTIFIER, name)):
+        column, filled = typed(fields[name])
+        column, labels, count = column[filled], y[filled], len(np.unique(column[filled]))
+        if count < len(column) and not refines(labels, column):
+            spans_classes = means(SAMPLE, name) and count >= _LEAST_SHARED_SAMPLES
+            if spans_classes or refines(column, labels):
+                sizes[name] = (not means(SAMPLE, name), count)
+    return min(sizes, key=sizes.__getitem__, default=None)
 
 
 def identifier_field(fields: Mapping[str, Column]) -> str | None:

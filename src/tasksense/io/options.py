@@ -17,6 +17,7 @@ class Options:
     sheet: the worksheet of a workbook.
     variable: the array of signals in a .mat or .npz file.
     ignore, keep: columns that are not features, or that are, whatever they look like.
+    is_label_named: set by `read_data` where the labels' column need not be guessed.
     """
 
     layout: str | None = None
@@ -27,6 +28,7 @@ class Options:
     variable: str | None = None
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
+    is_label_named: bool = False
 
     def __post_init__(self) -> None:
         if self.layout not in (None, "rows", "columns"):

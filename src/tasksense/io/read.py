@@ -1,6 +1,7 @@
 """Reading labelled signals from any kind of file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,13 @@ from tasksense.io.cells import is_text
 from tasksense.io.dataset import Dataset
 from tasksense.io.formats import format_of, open_source
 from tasksense.io.gather import Mask, gather, usable
-from tasksense.io.headings import GROUP, IDENTIFIER, means
+from tasksense.io.headings import GROUP, IDENTIFIER, IS_TEST, means
 from tasksense.io.label_files import LabelFile, open_label_file, read_label_file
 from tasksense.io.labels import (
     identifier_field,
     label_candidates,
     named_field,
+    repeated_identifier,
     same_classes,
     typed,
 )
@@ -57,7 +59,7 @@ def read_data(
     groups_from = _origin(groups, "--groups", file, encoding)
     source = open_source(
         file,
-        options,
+        replace(options, is_label_named=isinstance(label_from, str)),
         [origin if isinstance(origin, str) else None for origin in (label_from, groups_from)],
         label_from.values.shape if isinstance(label_from, LabelFile) else (),
     )
@@ -73,6 +75,9 @@ def read_data(
             _check_no_copy_of_labels(source, y, options)
     if group_column is None:
         group_column = unread.take(unread.likely_groups(y), "--groups")
+    if group_column is None and y is not None:
+        group_column = unread.repeats(y)
+    is_test = unread.take_test_marks()
     ids = unread.take_identifiers()
     kept, good = usable(source, wanted)
 
@@ -92,7 +97,7 @@ def read_data(
         ids=of_kept(ids),
         positions=positions,
         image_shape=source.image_shape,
-        is_test=of_kept(source.is_test),
+        is_test=of_kept(is_test),
         axis_unit=source.axis_unit,
         source=f"{source.name} ({source.kind})",
         notes=tuple(source.notes),
@@ -135,6 +140,27 @@ class _Fields:
             if means(GROUP, name) and (y is None or not same_classes(typed(column)[0], y)):
                 return name
         return None
+
+    def repeats(self, y: Column) -> Column | None:
+        """Groups from an identifier that repeats. A sample without one stands alone."""
+        if (name := repeated_identifier(self.left, y)) is None:
+            return None
+        self.source.notes.append(f"groups from {quoted(name)}, whose entries repeat")
+        column, filled = typed(self.left[name] if means(IDENTIFIER, name) else self.left.pop(name))
+        if filled.all():
+            return column
+        return np.where(filled, column.astype(str), [f"({at + 1})" for at in range(len(column))])
+
+    def take_test_marks(self) -> Mask | None:
+        name = next((name for name in self.left if means(IS_TEST, name)), None)
+        if name is None:
+            return self.source.is_test
+        marks = np.char.lower(typed(self.left.pop(name))[0].astype(str))
+        is_test = np.isin(marks, ("1", "1.0", "true", "yes", "test"))
+        if not (is_test | np.isin(marks, ("", "0", "0.0", "false", "no", "train"))).all():
+            raise InputError(f"{quoted(name)} in {self.source.name} must hold 1 and 0. Mend it.")
+        self.source.notes.append(f"test marks from {quoted(name)}")
+        return is_test
 
     def take_identifiers(self) -> Column | None:
         """The last field to be taken: any that remain are noted as left out."""

@@ -7,6 +7,7 @@ import numpy as np
 from tasksense.core.arrays import Array
 from tasksense.core.errors import InputError
 from tasksense.io import headings
+from tasksense.io.labels import same_classes, typed
 from tasksense.io.options import Options
 from tasksense.io.source import Column, Source
 from tasksense.io.wording import quoted
@@ -62,7 +63,7 @@ def with_features_named(
     if wavelengths is None:
         codes = [
             column
-            for column in _codes(source.values, names, words is not None)
+            for column in _codes(source, names, words is not None, options.is_label_named)
             if not any(
                 headings.find(name, [names[column]]) or f"column {name}" == names[column]
                 for name in options.keep
@@ -79,8 +80,10 @@ def with_features_named(
     return source
 
 
-def _codes(values: Array, names: Sequence[str], are_words: bool) -> list[int]:
-    """Columns that count the rows or the time, and whole numbers that stand beside fractions."""
+def _codes(source: Source, names: Sequence[str], are_words: bool, is_labelled: bool) -> list[int]:
+    """Columns that count the rows or the time, and codes that stand beside fractions."""
+    values = source.values
+    is_labelled = is_labelled or any(headings.means(headings.LABEL, name) for name in source.fields)
     n_rows, width = values.shape
     if n_rows < 4 or width < 2:
         return []
@@ -92,10 +95,31 @@ def _codes(values: Array, names: Sequence[str], are_words: bool) -> list[int]:
     first = np.nan_to_num(values[:200])
     is_rare = 2 * (first == np.round(first)).all(axis=0).sum() <= width
     codes = [suspects[index] for index in _whole_columns(values[:, suspects])]
-    codes = [c for c in codes if is_rare or (np.diff(values[:, c]) == 1).all()]
+    codes = [
+        column
+        for column in codes
+        if (np.diff(values[:, column]) == 1).all()
+        or (is_rare and _is_code(source, column, is_labelled))
+    ]
     if 0 in suspects and 0 not in codes and is_clock(values[:, 0]):
         codes.insert(0, 0)
     return codes[: width - 1]
+
+
+def _is_code(source: Source, place: int, is_labelled: bool) -> bool:
+    """Whether whole numbers number the samples, copy a field, or may be the labels still sought."""
+    column = source.values[:, place]
+    levels, steps = np.unique(column), np.diff(column)
+    if (
+        (steps > 0).all()
+        or np.isin(steps, (0, 1)).all()
+        or (not place and len(levels) == len(column))
+    ):
+        return True
+    if not is_labelled and (len(levels) ** 2 <= len(column) or headings.is_counter(levels)):
+        return True
+    fields = source.fields.values() if 2 * len(levels) <= len(column) else ()
+    return any(same_classes(column, typed(field)[0]) for field in fields)
 
 
 @np.errstate(all="ignore")

@@ -50,13 +50,25 @@ def array_source(path: Path, options: Options, label: str | None, label_shape: S
             source.notes.append(f"left out {quoted(axis_name)}, which does not fit the features")
     n = source.n_samples
     if (shape := _checked(own, "image_shape", None, path.name)) is not None:
-        source.image_shape = tuple(int(side) for side in shape)
         if np.prod(shape) != source.n_features or (shape < 1).any():
             raise InputError(f"The image_shape in {path.name} does not fit its features. Mend it.")
+        if path.suffix.lower() == ".mat" and source.image_shape is None:
+            _turn_to_rows(source, np.arange(source.n_features).reshape(shape, order="F").ravel())
+        source.image_shape = tuple(int(side) for side in shape)
     source.positions = _checked(own, "row_col", (n, 2), path.name)
     if (is_test := _checked(own, "is_test", (n,), path.name)) is not None:
         source.is_test = is_test.astype(bool)
     return source
+
+
+def _turn_to_rows(source: Source, order: NDArray[Any]) -> None:
+    """MATLAB's img(:) runs down the columns, and our images along the rows."""
+    source.values = source.values[..., order]
+    if source.wavelengths is not None:
+        source.wavelengths = source.wavelengths[order]
+    if source.feature_names is not None:
+        source.feature_names = tuple(source.feature_names[index] for index in order)
+    source.notes.append("pixels taken down the columns, as in MATLAB's img(:)")
 
 
 def _last_part(name: str) -> str:
