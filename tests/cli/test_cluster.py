@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from contextlib import suppress
 
 import numpy as np
@@ -65,3 +67,40 @@ def test_a_design_outlives_a_worker_that_stops_with_its_blocks(
 def test_a_blank_address_starts_no_cluster(cli, trees, tmp_path):
     words = ("design", trees.table, "-m", 2, "-o", tmp_path / "model.npz", "--scheduler", "")
     assert "address" in cli.refuse(*words)
+
+
+LOSING_THE_SCHEDULER = """
+import subprocess, sys
+from tasksense.cli import cluster
+from tasksense.cli.app import main
+
+serve = (
+    "import distributed, sys\\n"
+    "local = distributed.LocalCluster(n_workers=1, processes=False, protocol='tcp',"
+    " host='127.0.0.1', dashboard_address='127.0.0.1:0')\\n"
+    "print(local.scheduler_address, flush=True); sys.stdin.read()"
+)
+pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+server = subprocess.Popen([sys.executable, "-c", serve], text=True, **pipes)
+send = cluster._scattered
+
+def send_and_stop(X, client):
+    sent = send(X, client)
+    server.kill()
+    server.wait()
+    return sent
+
+cluster._scattered, cluster._WAIT_SECONDS = send_and_stop, 3
+sys.argv += ["--scheduler", server.stdout.readline().strip()]
+main()
+"""
+
+
+def test_a_cluster_that_stops_is_reported_in_one_line(trees, tmp_path, monkeypatch):
+    monkeypatch.delenv("TASKSENSE_DEBUG", raising=False)
+    words = map(str, ("design", trees.table, *DESIGN, "-o", tmp_path / "model.npz"))
+    command = [sys.executable, "-c", LOSING_THE_SCHEDULER, *words]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 4
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("Error: Lost the cluster at tcp://127.0.0.1")

@@ -1,5 +1,7 @@
 """Work on a Dask cluster that the user already runs. None is ever started here."""
 
+import logging
+import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,8 +9,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
+from tasksense.cli.command import DEBUG_VARIABLE
 from tasksense.core.errors import InputError
 
 Scheduler = Annotated[
@@ -25,24 +28,51 @@ def connected(address: str | None) -> Iterator[Any]:
         yield None
         return
     try:
-        from distributed import Client, KilledWorker
+        from distributed import KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'dask[array,distributed]'") from error
+    with _quiet(), _client(address) as client:
+        try:
+            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+            yield client
+        except (InputError, Exit):
+            raise
+        except Exception as error:
+            # Once the scheduler is gone, Dask raises errors of many kinds.
+            if client.status != "running" or isinstance(error, CommClosedError):
+                raise OSError(
+                    f"Lost the cluster at {address}. Start it again, or leave out --scheduler."
+                ) from error
+            if isinstance(error, CancelledError | KilledWorker):
+                raise OSError(f"The cluster lost some work ({error}). Run again.") from error
+            raise
+
+
+def _client(address: str) -> Any:
+    from distributed import Client
+
     try:
         if ":" not in address:
             raise ValueError("it has no port")
-        client = Client(address, timeout=_WAIT_SECONDS)
+        return Client(address, timeout=_WAIT_SECONDS)
     except ValueError as error:
         raise InputError(
             f"--scheduler takes an address such as tcp://HOST:8786 ({error})."
         ) from error
-    with client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        client.wait_for_workers(1, timeout=_WAIT_SECONDS)
-        try:
-            yield client
-        except (CancelledError, KilledWorker) as error:
-            raise OSError(f"The cluster lost some work ({error}). Run again.") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask's threads log a traceback for each lost connection, which we report in a line."""
+    before = logging.root.manager.disable
+    logging.disable(before if os.environ.get(DEBUG_VARIABLE) else logging.CRITICAL)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            yield
+    finally:
+        logging.disable(before)
 
 
 class SharedSignals:
@@ -60,9 +90,9 @@ class SharedSignals:
             try:
                 return self._attempt(work)
             except (CancelledError, CommClosedError):
-                warnings.warn("The cluster lost a worker. Sending the data again.", stacklevel=1)
                 self._sent = None
                 self._client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+                warnings.warn("The cluster lost a worker. Sending the data again.", stacklevel=1)
         return self._attempt(work)
 
     def _attempt(self, work: Callable[[Any], Any]) -> Any:
