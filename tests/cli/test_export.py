@@ -55,9 +55,9 @@ def test_data_is_not_taken_for_a_model(cli, trees, tmp_path):
     assert "model" in cli.refuse("export", trees.table, "--to", "csv", "-o", tmp_path / "p.csv")
 
 
-@pytest.mark.parametrize("goal", [("design", "-m", 2, "--no-compare")])
-def test_a_photon_budget_is_timed_by_the_light(cli, trees, tmp_path, goal):
+def test_a_photon_budget_is_timed_by_the_light(cli, trees, tmp_path):
     model, folder = tmp_path / "model.npz", tmp_path / "dmd"
+    goal = ("design", "-m", 2, "--no-compare")
     cli.succeed(*goal, trees.table, "--patterns", "binary", "--photons", 1e4, "-o", model)
     words = ("export", model, "--to", "dmd", "--size", "12x2", "-o", folder)
 

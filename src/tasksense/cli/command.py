@@ -79,6 +79,8 @@ def _explain(error: BaseException) -> tuple[ExitCode, str]:
             return ExitCode.INTERRUPTED, "Interrupted. No file was left half-written."
         case MemoryError():
             return ExitCode.SYSTEM, "Out of memory. Save the data as .npy, which stays on disk."
+        case OSError(filename=str() as name, strerror=str() as cause):
+            return ExitCode.SYSTEM, f"{name}: {cause}. Put that right, or choose another place."
         case OSError():
             return ExitCode.SYSTEM, str(error)
     return ExitCode.FAULT, (

@@ -10,6 +10,7 @@ from tasksense.cli.design import BASELINES
 from tasksense.cli.estimator_options import Seed
 from tasksense.cli.models import comparison_facts, model_facts, show_sensor
 from tasksense.cli.output import Output
+from tasksense.cli.paths import protect_inputs
 
 if TYPE_CHECKING:
     from tasksense.estimators.compressive import CompressiveClassifier
@@ -30,6 +31,9 @@ def demo(
     out: Output,
 ) -> None:
     """Do the whole job on scikit-learn's handwritten digits."""
+    names = ("demo.png", "model.npz", "digits.npz", "readings.csv")
+    files = picture, model, data, table = [output / name for name in names]
+    protect_inputs(files, ())
     out.say(f"A single-pixel camera reads 8 x 8 handwritten digits, at {_SNR_DB} dB.")
     with out.progress("Designing (the first run also compiles)") as progress:
         from sklearn.datasets import load_digits
@@ -38,7 +42,6 @@ def demo(
         from tasksense import CompressiveClassifier, Instrument
         from tasksense.planning import compare_designs
 
-        output.mkdir(parents=True, exist_ok=True)
         images, digits = load_digits(return_X_y=True)
         X, new_X, y, new_y = train_test_split(
             images, digits, test_size=_NEW_DIGITS, stratify=digits, random_state=seed % 2**32
@@ -69,8 +72,6 @@ def demo(
     from tasksense.core.files import atomic_path
     from tasksense.io import write_csv
 
-    names = ("demo.png", "model.npz", "digits.npz", "readings.csv")
-    files = picture, model, data, table = [output / name for name in names]
     _draw(classifier, comparison, picture)
     classifier.save(model)
     with atomic_path(data) as scratch:

@@ -1,13 +1,14 @@
-"""The check that no command writes over what it reads."""
+"""The checks, before any work, that a command can write its outputs and spares its inputs."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tasksense.core.errors import InputError
+from tasksense.core.files import check_writable
 
 
 def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
-    """Refuse an output that is an input under any name, or that lies in an input folder."""
+    """Refuse an output that is an input under any name, lies in one, or cannot be written."""
     held = [file for name in inputs if name for file in _with_companions(Path(name))]
     for output in filter(None, outputs):
         target = output.resolve()
@@ -18,6 +19,7 @@ def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str |
                 )
             if file.resolve() in target.parents:
                 raise InputError(f"{output} lies inside the input {file}. Write it elsewhere.")
+        check_writable(output)
 
 
 def label_files(data: Path, *given: str | None) -> list[Path]:

@@ -8,6 +8,7 @@ from typer import Option
 
 from tasksense.cli.estimator_options import Seed
 from tasksense.cli.output import Output
+from tasksense.cli.paths import protect_inputs
 
 
 def reproduce(
@@ -34,6 +35,7 @@ def reproduce(
     out: Output,
 ) -> None:
     """Make every figure and table of the two papers, with our values beside the published ones."""
+    protect_inputs([output / "index.html"], ())
     import tasksense.reproduce as papers
 
     effort = papers.QUICK if quick else papers.FULL
