@@ -67,8 +67,10 @@ def design(
         classifier.save(output)
         out.say()
         show_sensor(classifier, out, job.filter_names)
-        out.say(f"Wrote {output}, made from all {len(data.X):,} signals.")
+        used = f"the {len(data.X):,} training" if job.n_test else f"all {len(data.X):,}"
+        out.say(f"Wrote {output}, made from {used} signals.")
         facts = {"output": output, "data": data_facts(data), "model": model_facts(classifier)}
+        facts |= {"n_test": job.n_test, "test_error": _test_error(classifier, job, out)}
         if compare and n_measurements is not None:
             facts |= signals.given_to(lambda X: _compare(classifier, X, job, out))
     out.result(facts)
@@ -96,6 +98,21 @@ def _unfitted(job: Training, n_measurements: int | None, adaptive: AdaptiveOptio
         name: value for name, value in job.settings.items() if name not in ("method", "costs")
     }
     return tasksense.AdaptiveClassifier(job.instrument, **asdict(adaptive), **shared)
+
+
+def _test_error(classifier: Any, job: Training, out: Output) -> float | None:
+    import numpy as np
+
+    if job.test is None:
+        return None
+    labels = np.asarray(job.test.y)
+    known = np.isin(labels, classifier.classes_)
+    accuracy = classifier.score(job.test.X[known], labels[known]) if known.any() else 0.0
+    error = float(1 - accuracy * known.mean())
+    out.say(f"On the {job.n_test:,} rows marked is_test, with noise, the error is {error:.1%}.")
+    if not known.all():
+        out.say(f"{(~known).sum():,} of them are of classes without training rows, and so wrong.")
+    return error
 
 
 def _compare(classifier: Any, X: Any, job: Training, out: Output) -> dict[str, Any]:

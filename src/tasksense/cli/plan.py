@@ -91,14 +91,16 @@ def plan(
     if as_model and output:
         raise InputError("--as-model saves no model. Run `tasksense design` with the M it finds.")
     with connected(scheduler) as client:
-        job = prepare(path, reading, instrument, estimator, out, outputs=[report, output])
+        job = prepare(
+            path, reading, instrument, estimator, out, [report, output], are_references=as_model
+        )
         work = partial(_planned, job, search, target_error, report, output, out)
         if as_model:
             result = work(_as_model(job))
         else:
             result = SharedSignals(job.data.X, client).given_to(lambda X: work(_as_samples(job, X)))
     files = {"model": output if result.is_met else None, "report": report}
-    out.result(_facts(result) | files | {"data": data_facts(job.data)})
+    out.result(_facts(result) | files | {"data": data_facts(job.data), "n_test": job.n_test})
     if not result.is_met:
         raise Exit(ExitCode.OUT_OF_REACH)
 

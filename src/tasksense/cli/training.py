@@ -1,13 +1,14 @@
 """From a command's options to labelled data, an instrument and the estimator's settings."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tasksense.cli.data_options import DataOptions, LabelOptions
 from tasksense.cli.estimator_options import EstimatorOptions
 from tasksense.cli.instrument_options import InstrumentOptions
+from tasksense.cli.label_check import refuse_amounts
 from tasksense.cli.output import Output
 from tasksense.cli.paths import label_files, protect_inputs
 from tasksense.core.errors import InputError
@@ -21,17 +22,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Training:
-    """`settings` are keywords of `CompressiveClassifier`, and `axes` are keywords of its `fit`."""
+    """`settings` are keywords of `CompressiveClassifier`, and `axes` are keywords of its `fit`.
+
+    `test` holds the rows that the file marks as a test set, which `data` then lacks.
+    """
 
     data: "Dataset"
     instrument: "Instrument"
     settings: dict[str, Any]
     filter_names: tuple[str, ...] | None = None
+    test: "Dataset | None" = None
 
     @property
     def labels(self) -> "np.ndarray":
         assert self.data.y is not None  # `prepare` refuses data without labels
         return self.data.y
+
+    @property
+    def n_test(self) -> int:
+        return 0 if self.test is None else len(self.test.X)
 
     @property
     def axes(self) -> dict[str, Any]:
@@ -46,16 +55,29 @@ def prepare(
     estimator: EstimatorOptions,
     out: Output,
     outputs: Iterable[Path | None] = (),
+    *,
+    are_references: bool = False,
 ) -> Training:
-    """Check that `outputs` spare the inputs, read the data and say how they were read."""
-    outputs = list(outputs)
-    for folder in filter(Path.is_dir, filter(None, outputs)):  # now, not after a long fit
-        raise InputError(f"{folder} is a folder. Give the name of a file to write.")
+    """Check `outputs`, read the data and say how they were read."""
     files = (instrument.response, instrument.catalogue, estimator.costs)
     protect_inputs(outputs, (path, *label_files(path, reading.label, reading.groups), *files))
     data = read_labelled(path, reading, out)
+    if not are_references:
+        refuse_amounts(data, reading.label)
+    test, marks = None, data.is_test
+    if marks is not None and marks.any():
+        if marks.all():
+            raise InputError(f"{path} marks every row is_test. Give a file with rows to train on.")
+        data, test = _rows(data, ~marks), _rows(data, marks)
+        out.say(f"Set aside the {len(test.X):,} rows marked is_test; {len(data.X):,} are left.")
     hardware, filter_names = instrument.build(data)
-    return Training(data, hardware, estimator.build(data), filter_names)
+    return Training(data, hardware, estimator.build(data), filter_names, test)
+
+
+def _rows(data: "Dataset", chosen: "np.ndarray") -> "Dataset":
+    names = ("X", "y", "groups", "ids", "positions", "is_test")
+    columns = {name: getattr(data, name) for name in names}
+    return replace(data, **{name: v[chosen] for name, v in columns.items() if v is not None})
 
 
 def read_labelled(path: Path, reading: LabelOptions, out: Output) -> "Dataset":
