@@ -46,17 +46,28 @@ def test_a_cache_that_cannot_be_written_is_done_without(fresh_kernel, tmp_path):
     assert triple(2) == 6
 
 
-def test_blas_threads_return_after_work_that_overlaps():
+@pytest.fixture
+def two_blas_threads():
+    """Set from a thread that ends, since one that lives on would keep control of BLAS."""
+
+    def apart(*call):
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(*call).result()
+
+    limit = apart(threadpool_limits, 2, "blas")
+    yield
+    apart(limit.restore_original_limits)
+
+
+def test_blas_threads_return_after_work_that_overlaps(two_blas_threads):
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    with ThreadPoolExecutor(1) as setter:  # a thread that lives on would keep control of BLAS
-        limit = setter.submit(threadpool_limits, 2, "blas").result()
-    with ThreadPoolExecutor(1) as other, limit:
-        before, first, second = counts(), ExitStack(), ExitStack()
+    before, first, second = counts(), ExitStack(), ExitStack()
+    with ThreadPoolExecutor(1) as other:
         first.enter_context(one_blas_thread())
         other.submit(second.enter_context, one_blas_thread()).result()
         assert counts() <= {1}
         first.close()
         other.submit(second.close).result()
-        assert counts() == before
+    assert counts() == before
