@@ -68,9 +68,8 @@ def test_branching_beats_a_fixed_order_which_beats_a_fixed_design(adaptive):
 
 def test_single_runs_and_bulk_runs_agree(adaptive):
     X = many_classes(10, 2)[0]
-    for signal, label, shares in zip(
-        X, adaptive.predict(X), adaptive.predict_proba(X), strict=True
-    ):
+    bulk = adaptive.outcomes(X)
+    for signal, label, shares in zip(X, bulk.labels, bulk.probabilities, strict=True):
         run = adaptive.start()
         while not run.done:
             run.update(run.request()[0] @ signal)

@@ -46,7 +46,9 @@ def test_inspect_and_classify_take_an_adaptive_model(cli, trees, model, tmp_path
     assert "stops early" in cli.invoke("inspect", model).stdout
     words = ("classify", model, trees.table, "-o", tmp_path / "labels.csv", "--probabilities")
     cli.succeed(*words, "--signals")
-    assert [row["label"] for row in cli.read(tmp_path / "labels.csv")] == trees.y.tolist()
+    labels = [row["label"] for row in cli.read(tmp_path / "labels.csv")]
+    assert labels == tasksense.load(model).predict(trees.X).tolist()
+    assert np.mean(trees.y == labels) > 0.9
     assert "tasksense run" in cli.refuse(*words)
 
 

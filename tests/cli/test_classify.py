@@ -28,7 +28,7 @@ def test_text_labels_come_back_as_the_same_words(cli, trees, readings, tmp_path)
     for words in ([table], [trees.table, "--signals"]):
         facts = cli.succeed("classify", trees.model, *words, "-o", labels)
         assert [row["label"] for row in cli.read(labels)] == trees.y.tolist()
-        assert facts["counts"] == [20, 20, 20]
+        assert facts["counts"] == [20, 20, 20, 0]
 
 
 def test_signals_and_readings_are_never_guessed(cli, trees, tmp_path):
@@ -92,7 +92,7 @@ def test_recalibrating_mends_a_changed_instrument(cli, trees, readings, tmp_path
     assert new.predict_readings(built[30:]).tolist() == trees.y[30:].tolist()
     assert np.array_equal(new.patterns_, old.patterns_)
     words_for_signals = ("classify", tmp_path / "new.npz", trees.table, "--signals")
-    assert cli.succeed(*words_for_signals, "-o", tmp_path / "l.csv")["counts"] == [20, 20, 20]
+    assert cli.succeed(*words_for_signals, "-o", tmp_path / "l.csv")["counts"] == [20, 20, 20, 0]
     cli.write(table, ["m1", "m2", "tree"], [*rows[:30], [1.5, 2.5, "ash"]])
     assert "'ash'" in cli.refuse(*words)
 

@@ -68,7 +68,7 @@ def test_relative_settings_follow_the_signals():
         (lambda: Sensor([[1]], Instrument(response=[1, 1])), "Resample"),
         (lambda: design(bright_classes(), 3, Instrument(catalogue=np.eye(2, 16))), "only 2"),
         (lambda: ClassModel.from_covariances([np.eye(2), -np.eye(2)]), "negative eigenvalue"),
-        (lambda: ClassModel.from_factors([np.eye(2)] * 2, priors=[1, 0]), "priors"),
+        (lambda: ClassModel.from_factors([np.eye(2)] * 2, priors=[1, -1]), "priors"),
         (
             lambda: ClassModel.from_factors([np.eye(2)] * 2, -np.eye(2)).resolve(
                 INSTRUMENTS["binary"]

@@ -41,7 +41,7 @@ def test_one_signal_a_class_takes_its_spread_from_the_noise():
     X, y = np.random.default_rng(0).random((5, 40)), list("abcde")
     classifier = fitted(X, y, 3, Instrument(noise_variance=0.04))
     scores = classifier.rule_.scores
-    np.testing.assert_allclose(scores.centres, classifier.transform(X), atol=1e-9)
+    np.testing.assert_allclose(scores.centres, classifier.measure(X), atol=1e-9)
     np.testing.assert_allclose(scores.whiteners, np.tile(np.eye(3) / 0.2, (5, 1, 1)), atol=1e-6)
     assert classifier.score(X, y) > 0.99
     for copies in 1, 3:

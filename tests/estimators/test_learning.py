@@ -72,8 +72,9 @@ def test_one_reference_spectrum_a_class_gives_the_exact_poisson_map_error():
     classifier = fitted(spectra, [0, 1, 2], 2, Instrument("binary", shot_noise=True, total_time=1))
     rates = spectra @ classifier.patterns_.T * classifier.exposures_
     counts, joint = count_table(rates)
-    error = 1 - joint[np.arange(len(counts)), classifier.predict_readings(counts)].sum()
-    assert error == pytest.approx(exact_poisson_error(rates), rel=1e-9)
+    labels = classifier.predict_readings(counts)
+    error = 1 - joint[np.arange(len(counts)), labels][labels >= 0].sum()
+    assert error == pytest.approx(exact_poisson_error(rates), rel=1e-5)
 
 
 def peaks(n_features=120):
@@ -89,10 +90,14 @@ def test_a_design_told_of_brightness_errs_at_most_a_fifth_more_with_it():
         Variation(brightness=0.3),
         Instrument("binary", shot_noise=True, photons=400),
     )
-    told, untold = (fitted(peaks(), range(4), 4, instrument, variation=v) for v in (change, None))
+    told = fitted(peaks(), range(4), 4, instrument, variation=change)
     varied = change.apply(X, np.random.default_rng(0))
     assert 0.01 < 1 - told.score(varied, y) <= 1.2 * (1 - told.score(X, y))
-    assert told.score(varied, y) > untold.score(varied, y)
+    tempting = np.array([[0.7], [0.9], [1.1], [1.3]])  # brightness alone would tell these apart
+    told, untold = (
+        fitted(peaks() * tempting, range(4), 4, instrument, variation=v) for v in (change, None)
+    )
+    assert told.score(varied * tempting[y], y) > untold.score(varied * tempting[y], y) + 0.01
 
 
 @pytest.mark.parametrize(

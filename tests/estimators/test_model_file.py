@@ -29,10 +29,17 @@ def test_stored_models_still_give_their_answers(kind, tmp_path):
     load(STORED / f"{kind}.npz").save(tmp_path / "again")
     original = STORED / f"{kind}.npz"
     for model in load(original), load(tmp_path / "again"), open_model(original):
-        np.testing.assert_array_equal(model.predict(SIGNALS), expected[f"{kind}_labels"])
-        np.testing.assert_allclose(
-            model.predict_proba(SIGNALS), expected[f"{kind}_probabilities"], atol=1e-6
-        )
+        if kind == "adaptive":
+            outcomes = model.outcomes(SIGNALS)
+            labels, shares = outcomes.labels, outcomes.probabilities
+        else:
+            readings = model.measure(SIGNALS)
+            labels, shares = (
+                model.predict_readings(readings),
+                model.predict_proba_readings(readings),
+            )
+        np.testing.assert_array_equal(labels, expected[f"{kind}_labels"])
+        np.testing.assert_allclose(shares, expected[f"{kind}_probabilities"], atol=1e-6)
 
 
 def test_stored_settings_come_back_whole():
@@ -104,7 +111,7 @@ def test_loading_runs_no_code(tmp_path):
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     np.savez(
         tmp_path / "model.npz",
-        tasksense_model=np.frombuffer(json.dumps({"version": 2}).encode(), np.uint8),
+        tasksense_model=np.frombuffer(json.dumps({"version": 3}).encode(), np.uint8),
     )
     with pytest.raises(InputError, match="Upgrade"):
         load(tmp_path / "model.npz")

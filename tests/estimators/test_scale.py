@@ -23,10 +23,12 @@ def test_a_memory_map_is_fitted_and_classified_from_a_bounded_sample(tmp_path, m
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     classifier().fit(X[::1000], y[::1000])
     tracemalloc.start()
-    labels = classifier().fit(mapped, y).predict(mapped)
+    fitted = classifier().fit(mapped, y)
+    assert len(fitted.predict(mapped)) == len(y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 2
+    labels = fitted.predict_readings(fitted.measure(X))
     assert np.mean(labels == y) > np.mean(X[:, :3].argmax(axis=1) == y) - 0.005
 
 

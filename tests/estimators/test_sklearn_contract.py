@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pandas as pd
-import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV
@@ -39,6 +38,5 @@ def test_clone_pickle_and_file_keep_the_model_and_its_column_names(tmp_path):
     ):
         np.testing.assert_array_equal(twin.predict_proba(X), fitted.predict_proba(X))
         np.testing.assert_array_equal(twin.predict(X), fitted.predict(X))
-        with pytest.raises(ValueError, match="same order"):
-            twin.predict(X[X.columns[::-1]])
+        np.testing.assert_array_equal(twin.predict(X[X.columns[::-1]]), fitted.predict(X))
     assert isinstance(fitted.set_output(transform="pandas").transform(X), pd.DataFrame)

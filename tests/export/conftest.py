@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from tasksense import ClassModel, Instrument, Sensor
-from tasksense.core.rule import ComponentScores, DecisionRule, Gate
+from tasksense.core.components import ComponentScores
+from tasksense.core.drift import Drift
+from tasksense.core.gate import Envelope, Gate
+from tasksense.core.rule import DecisionRule
 
 AWKWARD_NAMES = ['say "hi"\\', "*/ oak ??/", "=1+1", "Ångström 松\n7"]
 
@@ -31,7 +34,15 @@ def mixtures(rng):
 
 
 @pytest.fixture(
-    params=["gaussian", "mixtures", "counts", "quadratic and linear", "costs and rejection"]
+    params=[
+        "gaussian",
+        "mixtures",
+        "counts",
+        "quadratic and linear",
+        "costs and rejection",
+        "differences",
+        "envelope",
+    ]
 )
 def case(request):
     """A classifier with awkward class names, and 10,000 readings for it."""
@@ -44,6 +55,13 @@ def case(request):
         measured = model.through(sensor)
         rule, readings = measured.rule, measured.sample(10_000, rng)[0]
         assert (rule.scores.slopes is not None) == counting
+    elif request.param == "differences":
+        signed = Instrument("signed", 0.1, shot_noise=True)
+        model = ClassModel.from_factors(np.zeros((4, 5, 0)), rng.uniform(0, 3, (4, 5)))
+        measured = model.through(Sensor(2 * sensor.patterns - 1, signed))
+        drift = Drift(np.eye(3) + 0.1 * rng.normal(size=(3, 3)), rng.normal(size=3))
+        rule, readings = measured.rule.carried(drift), drift.apply(measured.sample(10_000, rng)[0])
+        assert rule.scores.likelihood == "Skellam"
     else:
         scores, readings = mixtures(rng)
         rule = DecisionRule(scores, sharpness=0.6)
@@ -58,6 +76,14 @@ def case(request):
         rule = DecisionRule(scores, 0.6, costs, Gate(mixtures(rng)[0], -12.0))
         decisions = rule.predict(readings)
         assert 0.05 < np.mean(decisions == -1) < 0.6
-        assert np.mean((decisions >= 0) & (decisions != scores.best_classes(readings))) > 0.02
+        assert np.mean((decisions >= 0) & (decisions != scores.decide(readings))) > 0.02
+    if request.param == "envelope":
+        lowest = np.array([1e6 - 4, -np.inf, -np.inf])
+        envelope = Envelope(lowest, np.ones(3), 3e6 - 7, 3e6 + 7, np.ones(3), 0.0)
+        rule = DecisionRule(scores, 0.6, gate=Gate(None, -20.0, envelope))
+        outside = (readings[:, 0] < lowest[0]) | (np.abs(readings.sum(axis=1) - 3e6) > 7)
+        unlikely = scores.class_scores(readings).max(axis=1) < -20
+        assert min((outside & ~unlikely).sum(), (unlikely & ~outside).sum()) > 20
+        np.testing.assert_array_equal(rule.predict(readings) == -1, outside | unlikely)
     readings[0] += 1e4  # thousands of standard deviations out
     return as_classifier(sensor, rule, AWKWARD_NAMES), readings

@@ -84,6 +84,7 @@ def test_a_fitted_estimator_carries_over(instrument, tmp_path):
     classifier = CompressiveClassifier(2, instrument, 0, false_rejection=0.05).fit(X, y + 7)
     readings = classifier.sensor_.read(X[rng.integers(150, size=10_000)], rng)
     library = library_of(classifier, tmp_path)
+    readings[:300] *= np.resize([0, -1, 1000], (300, 1))
     labels = [library.sorter_label(classify(library, row)).decode() for row in readings]
     assert labels == [str(label) for label in classifier.predict_readings(readings)]
 
@@ -107,6 +108,7 @@ class CRun(ctypes.Structure):
         (Instrument(noise_variance=20), {"mean_cost": 3, "false_rejection": 0.1}),
         (Instrument("binary", 0.2, True, 1.0, 1.0), {"mean_cost": 0.3}),
         (Instrument("signed", 0, True, 0, 2.0), {"mean_cost": 0.6, "branching": False}),
+        (Instrument("binary", 0, True, 0, 30.0), {"mean_cost": 6}),
     ],
 )
 def test_adaptive_c_runs_as_the_library_does(instrument, settings, tmp_path):
@@ -121,13 +123,14 @@ def test_adaptive_c_runs_as_the_library_does(instrument, settings, tmp_path):
         return library.sorter_update(ctypes.byref(state), ctypes.c_double(reading))
 
     labels, lengths, ties = set(), [], 0
-    for signal in X[rng.integers(160, size=400)]:
+    lamps = np.resize([1] * 17 + [0, 0.05, 0.3], (400, 1))  # some runs are in the dark
+    for signal, (lamp,) in zip(X[rng.integers(160, size=400)] * lamps, lamps, strict=True):
         run = classifier.start()
         library.sorter_start(ctypes.byref(state))
         while not run.done:
             pattern, exposure = run.request()
             assert (state.done, state.n_steps, state.exposure) == (0, run.n_steps, exposure)
-            ties += state.pattern != run.pattern_index
+            ties += state.pattern != run.pattern_index and lamp == 1
             state.pattern = run.pattern_index
             light = np.array([np.abs(pattern) @ signal])
             (reading,) = instrument.draw(np.array([pattern @ signal]), light, exposure, rng)
@@ -142,7 +145,7 @@ def test_adaptive_c_runs_as_the_library_does(instrument, settings, tmp_path):
         labels.add(decision)
         lengths.append(run.n_steps)
     assert ties <= sum(lengths) / 200
-    assert len(labels) == 4 + ("false_rejection" in settings)
+    assert len(labels) == 4 + ("false_rejection" in settings or classifier.policy_.needs_light)
     assert len(set(lengths)) > 2
 
 

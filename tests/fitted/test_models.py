@@ -34,12 +34,14 @@ def test_classifying_and_exporting_import_no_scikit_learn(saved, tmp_path):
     assert (tmp_path / "labels.csv").exists() and (tmp_path / "sorter.c").exists()
 
 
-def test_an_opened_model_refuses_columns_in_another_order(saved):
+def test_an_opened_model_takes_columns_by_name(saved):
     fitted, table, path = saved
     model = open_model(path)
-    np.testing.assert_array_equal(model.predict_proba(table), fitted.predict_proba(table))
-    with pytest.raises(InputError, match="feature_names_"):
-        model.predict(table.iloc[:, ::-1])
+    np.testing.assert_array_equal(
+        model.predict_proba(table.iloc[:, ::-1]), fitted.predict_proba(table)
+    )
+    with pytest.raises(InputError, match="lacks"):
+        model.predict(table.iloc[:, 1:])
 
 
 def test_a_fixed_run_plays_each_pattern_and_decides_as_a_batch_does(saved):

@@ -1,11 +1,14 @@
 """The patterns that a run may choose from, and the class model over their rates."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array
 from tasksense.core.instrument import Instrument
 from tasksense.core.linalg import fixed_signs
+from tasksense.core.scores import shadowed_components
 from tasksense.core.sensor import Sensor
 from tasksense.designs.constraints import Box
 from tasksense.designs.directions import with_negatives
@@ -58,6 +61,20 @@ def bank_policy(
         loadings=loadings,
         covariances=mixture.covariances,
         lights=lights,
+        exact_differences=instrument.is_differential and instrument.shot_noise,
+    )
+
+
+def ruling_out(policy: Policy, absent: np.ndarray) -> Policy:
+    """The policy that never decides for the classes marked `absent` (L,)."""
+    rows, owners, handicaps = shadowed_components(policy.owners, absent)
+    return replace(
+        policy,
+        owners=owners,
+        log_weights=policy.log_weights[rows] + handicaps,
+        means=policy.means[rows],
+        covariances=policy.covariances[rows],
+        lights=policy.lights[rows] if len(policy.lights) else policy.lights,
     )
 
 

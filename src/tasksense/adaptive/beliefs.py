@@ -5,6 +5,10 @@ import numpy as np
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array, Indices
 
+# Standard deviations below the light of the dimmest signal. Between the two, a run goes on.
+DIMNESS, DARKNESS = 1.0, 5.0
+UNLIT_PROMISE = 1e30  # keeps a run going
+
 
 class Beliefs:
     """patterns (n,): each run's next pattern. class_scores (n, L). gains (n, P). promises (n,)."""
@@ -28,12 +32,23 @@ class Beliefs:
             self.gains,
             self.promises,
         )
+        self._light, self._played = np.zeros(n_runs), np.zeros((len(policy.exposures), n_runs), int)
         self.absorb(np.arange(n_runs), np.zeros(n_runs))
 
     def absorb(self, runs: Indices, readings: Array) -> None:
         """Give these runs the readings of their patterns. The others are left behind."""
-        self._advance(*self.policy.tables, self.n_steps, runs, readings, *self._arrays)
+        policy, step = self.policy, self.n_steps
+        is_watched = policy.dimmest is not None and step >= 0
+        if is_watched:
+            self._played[step] = self.patterns
+            self._light[runs] += readings - policy.instrument.dark_level() * policy.exposures[step]
+        self._advance(*policy.tables, step, runs, readings, *self._arrays)
         self.n_steps += 1
+        if is_watched and policy.needs_light:
+            self.promises[self._light <= policy.first_light[step]] = UNLIT_PROMISE
+        if is_watched and len(ending := runs[self.promises[runs] < policy.threshold]):
+            shortfalls = self._shortfalls(ending)
+            self.promises[ending[(shortfalls > DIMNESS) & (shortfalls <= DARKNESS)]] = UNLIT_PROMISE
         order = self.policy.order
         if order is not None and self.n_steps < len(order):
             self.patterns[:] = order[self.n_steps]
@@ -46,3 +61,22 @@ class Beliefs:
         squares = self._misfits[runs, self._scores[runs].argmax(axis=1)]
         variance = 2 / (9 * self.n_steps)
         return (np.cbrt(squares / self.n_steps) - 1 + variance) / np.sqrt(variance)
+
+    def rejected(self, runs: Indices) -> np.ndarray:
+        """Which of these runs, if they end now, fit no class or have seen too little light."""
+        policy, limit = self.policy, self.policy.misfit_limit
+        unfit = self.misfits(runs) > (np.inf if limit is None else limit)
+        if policy.dimmest is None:
+            return unfit
+        is_unlit = self._light[runs] <= policy.first_light[self.n_steps - 1]
+        return unfit | (self._shortfalls(runs) > DARKNESS) | (is_unlit & policy.needs_light)
+
+    def _shortfalls(self, runs: Indices) -> Array:
+        """Of the light so far below the least for the leading class, in standard deviations."""
+        policy, steps, seen = self.policy, slice(self.n_steps), self._light[runs]
+        assert policy.dimmest is not None
+        leaders = self.class_scores[runs].argmax(axis=1)
+        least = policy.exposures[steps] @ policy.dimmest[leaders, self._played[steps, runs]]
+        # Shot noise is taken midway between the two, which makes counts nearly normal.
+        shot = policy.instrument.shot_noise * (np.sqrt(least) + np.sqrt(seen.clip(0))) ** 2 / 4
+        return (least - seen) / np.sqrt(shot + policy.steady_variances[self.n_steps - 1] + 1e-300)

@@ -17,6 +17,8 @@ LARGEST_SHAPE = 1e10  # beyond this a Gamma rate is as good as known
 LEAST_WEIGHT = 1e-4  # of the heaviest class: lighter ones do not steer
 MOST_DOUBT = 0.3  # deeper doubt is no further reason to go on
 FOCUS = 0.8  # patterns are rated on the posterior to this power, which heeds the runners-up
+SPARSE_VARIANCE = 30.0  # above this, a difference of counts is as good as Gaussian
+SERIES_TERMS = 45
 LEAST_FOR_STIRLING = 8.0  # from here on, four terms of the series are good to 1e-11
 
 
@@ -60,6 +62,17 @@ def log_likelihood(reading: float, mean: float, spread: float, noise: Array, cou
 
 
 @kernel
+def _log_skellam(reading: float, mean: float, variance: float) -> float:
+    """Of a difference of two counts with these moments, as `SkellamScores` has it."""
+    both, size = max(variance, abs(mean)), abs(reading)
+    plus, minus = max((both + mean) / 2, 1e-12), max((both - mean) / 2, 1e-12)
+    series = 1.0
+    for term in range(SERIES_TERMS, 0, -1):
+        series = 1 + series * plus * minus / (term * (size + term))
+    return size * math.log(plus if reading > 0 else minus) + math.log(series) - both
+
+
+@kernel
 def _absorb(
     loadings: Array, lights: Array, floors: Array, noise: Array, pattern: int, reading: float,
     covariances: Array, means: Array, variances: Array, scores: Array, misfits: Array,
@@ -67,13 +80,20 @@ def _absorb(
     exposure, read, dark, shot = noise[0], noise[1], noise[2], noise[3]
     size, counts = len(loadings), shot > 0 and not len(lights)
     link, change, parts = np.empty(size), np.empty(loadings.shape[1]), np.empty(2)
+    is_sparse = noise[7] > 0
+    for k in range(len(scores) * is_sparse):
+        spread = exposure**2 * (max(variances[k, pattern], 0.0) + floors[pattern])
+        is_sparse &= spread + read + dark + shot * lights[k, pattern] < noise[7]
     for k in range(len(scores)):
         mean = exposure * means[k, pattern] + noise[4]
         spread = exposure**2 * (max(variances[k, pattern], 0.0) + floors[pattern])
         light = lights[k, pattern] if len(lights) else means[k, pattern]
         # A rate that the filter has pushed below zero is only known to be small.
         parts[0], parts[1] = read, read + dark + max(shot * light, 0.1 * counts * math.sqrt(spread))
-        scores[k] += log_likelihood(reading, mean, spread, parts, counts)
+        if is_sparse:
+            scores[k] += _log_skellam(reading, mean, spread + parts[1])
+        else:
+            scores[k] += log_likelihood(reading, mean, spread, parts, counts)
         gain = exposure / (spread + parts[1])
         misfits[k] += (reading - mean) ** 2 / (spread + parts[1])
         step, shrink = gain * (reading - mean), gain * exposure

@@ -23,8 +23,11 @@ class Policy:
     have covariance loadings' covariances_k loadings. lights (K, P): all the light on the
     detectors, or (0, P) where that is the rate itself. order (T,): the patterns to play, or None
     to choose as the run goes. A run stops once its promise is below `threshold`, and is rejected
-    if its misfit is above `misfit_limit`. Probabilities are the softmax of `sharpness` times the
-    class scores.
+    if its misfit is above `misfit_limit`, or if it saw clearly less light than the rates `dimmest`
+    (L, P) give for its class. With `needs_light` it goes on until it has seen some, and is rejected
+    if it never does. A reading below `lowest_reading` is refused. With `exact_differences`,
+    differences of few counts get their own likelihood. Probabilities are the softmax of
+    `sharpness` times the class scores.
     """
 
     instrument: Instrument
@@ -40,6 +43,10 @@ class Policy:
     threshold: float = 0.0
     sharpness: float = 1.0
     misfit_limit: float | None = None
+    dimmest: Array | None = None
+    needs_light: bool = False
+    lowest_reading: float = -np.inf
+    exact_differences: bool = False
 
     @property
     def n_classes(self) -> int:
@@ -56,6 +63,16 @@ class Policy:
         return np.cumsum(self.step_costs)
 
     @cached_property
+    def steady_variances(self) -> Array:
+        """(T,) the noise that the sum of the readings up to each step would have in the dark."""
+        return np.cumsum(self.instrument.noise(0 * self.exposures, self.exposures))
+
+    @cached_property
+    def first_light(self) -> Array:
+        """(T,) a sum of readings, less the mean of dark counts, that shows there is light."""
+        return 3.5 * np.sqrt(self.steady_variances) + 0.5 * self.instrument.shot_noise
+
+    @cached_property
     def bank(self) -> Sensor:
         """The patterns as a sensor, whose exposures belong to the steps and not to them."""
         return Sensor.relaxed(self.patterns, self.instrument, self.exposures)
@@ -70,9 +87,10 @@ class Policy:
         """The kernel's constants: class starts, loadings, lights, least variances, and noises.
 
         A step's noise is its exposure, read variance, dark variance, shot variance for unit
-        light, dark mean, a variance that keeps counts below one from seeming exact, and cost.
+        light, dark mean, a variance that keeps counts below one from seeming exact, cost, and
+        the largest variance at which a difference is scored as one of counts.
         """
-        from tasksense.adaptive.kernel import LEAST_VARIANCE
+        from tasksense.adaptive.kernel import LEAST_VARIANCE, SPARSE_VARIANCE
 
         instrument, times, ones = self.instrument, self.exposures, np.ones(len(self.exposures))
         read = instrument.noise(0 * ones, 0 * ones)
@@ -84,6 +102,7 @@ class Policy:
             instrument.dark_level() * times,
             ones * (0.1 if instrument.shot_noise else 1e-300),
             self.step_costs,
+            ones * self.exact_differences * SPARSE_VARIANCE,
         ]
         scale = self.variances.max(axis=0) + 1e-10 * (self.means**2).max(axis=0) + 1e-100
         starts = class_starts(self.owners)
@@ -108,8 +127,13 @@ class Policy:
             and order.dtype.kind == "i"
             and np.isin(order, range(count)).all()
         )
+        if (self.exact_differences and not len(self.lights)) or (
+            self.needs_light and self.dimmest is None
+        ):
+            playable = False
         whole = 0 < steps <= MOST_STEPS and lists_every_class(self.owners, n_classes)
-        levels = [self.threshold, self.sharpness, self.misfit_limit or 0.0]
-        shapes.append((np.array(levels, float).clip(-1e300, 1e300), (3,)))
+        levels = [self.threshold, self.sharpness, self.misfit_limit or 0.0, self.lowest_reading]
+        shapes.append((np.array(levels, float).clip(-1e300, 1e300), (4,)))
+        shapes += [] if self.dimmest is None else [(self.dimmest, (n_classes, count))]
         if not (playable and whole and all_shaped(shapes)):
             raise InputError("the policy's arrays do not fit together")

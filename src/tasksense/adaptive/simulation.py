@@ -1,6 +1,7 @@
 """Many runs at once, on signals whose rates are known."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from tasksense.adaptive.beliefs import Beliefs
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.jit import in_threads
+from tasksense.core.noise import KeyedNoise, NoiseSource
 
 _RUNS_AT_ONCE = 64
 
@@ -17,13 +19,14 @@ class Traces:
     """What each of n runs would have ended with after each of T steps.
 
     promises (n, T): the least so far, and -1 from the last step taken. labels and misfits (n, T).
-    class_scores (n, L): at the last step taken.
+    class_scores (n, L) and rejected (n,): at the last step taken.
     """
 
     promises: Array
     labels: Indices
     misfits: Array
     class_scores: Array
+    rejected: np.ndarray
 
     def last_steps(self, threshold: float) -> Indices:
         """(n,) where each run stops under a threshold no lower than the one simulated."""
@@ -31,7 +34,7 @@ class Traces:
 
 
 def draw_step(
-    policy: Policy, rates: Array, patterns: Indices, step: int, rng: np.random.Generator
+    policy: Policy, rates: Array, patterns: Indices, step: int, rng: NoiseSource
 ) -> Array:
     """One reading for each row of `rates`, which are laid out as `Sensor.rates` of the bank."""
     rows, count = np.arange(len(rates)), len(policy.patterns)
@@ -39,7 +42,7 @@ def draw_step(
     return policy.instrument.draw(net, light, policy.exposures[step], rng)
 
 
-def trace(policy: Policy, rates: Array, rng: np.random.Generator | None) -> Traces:
+def trace(policy: Policy, rates: Array, rng: np.random.Generator | KeyedNoise | None) -> Traces:
     """Run the policy on each row of `rates`. Without `rng` the readings have no noise."""
     shape = (len(rates), len(policy.exposures))
     traces = Traces(
@@ -47,12 +50,15 @@ def trace(policy: Policy, rates: Array, rng: np.random.Generator | None) -> Trac
         np.zeros(shape, np.intp),
         np.zeros(shape),
         np.zeros((len(rates), policy.n_classes)),
+        np.zeros(len(rates), bool),
     )
     firsts = range(0, len(rates), _RUNS_AT_ONCE)
-    streams = [None] * len(firsts) if rng is None else rng.spawn(len(firsts))
+    streams: list[Any] = (
+        rng.spawn(len(firsts)) if isinstance(rng, np.random.Generator) else [rng] * len(firsts)
+    )
     policy.tables  # noqa: B018  # made once, before the threads start
 
-    def run_batch(job: tuple[int, np.random.Generator | None]) -> None:
+    def run_batch(job: tuple[int, Any]) -> None:
         first, stream = job
         runs = np.arange(min(_RUNS_AT_ONCE, len(rates) - first))
         beliefs = Beliefs(policy, len(runs))
@@ -61,12 +67,16 @@ def trace(policy: Policy, rates: Array, rng: np.random.Generator | None) -> Trac
             if stream is None:
                 readings = (rates[rows, patterns] + policy.instrument.dark_level()) * exposure
             else:
-                readings = draw_step(policy, rates[rows], patterns, step, stream)
+                source = stream.branch(rows, step) if isinstance(stream, KeyedNoise) else stream
+                readings = draw_step(policy, rates[rows], patterns, step, source)
             beliefs.absorb(runs, readings)
             traces.labels[rows, step] = beliefs.class_scores[runs].argmax(axis=1)
             traces.misfits[rows, step] = beliefs.misfits(runs)
-            runs = runs[beliefs.promises[runs] >= policy.threshold]
-            if not len(runs) or step == shape[1] - 1:
+            going = (beliefs.promises[runs] >= policy.threshold) & (step < shape[1] - 1)
+            if not going.all():
+                traces.rejected[rows[~going]] = beliefs.rejected(runs[~going])
+            runs = runs[going]
+            if not len(runs):
                 break
             traces.promises[first + runs, step] = beliefs.promises[runs]
         traces.class_scores[first : first + _RUNS_AT_ONCE] = beliefs.class_scores

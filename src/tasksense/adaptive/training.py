@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tasksense.adaptive.bank import bank_policy
+from tasksense.adaptive.bank import bank_policy, ruling_out
+from tasksense.adaptive.light import waiting_for_light, with_light_limits
 from tasksense.adaptive.policy import Policy
 from tasksense.adaptive.schedule import exposure_schedule
 from tasksense.adaptive.simulation import trace
@@ -30,7 +31,7 @@ from tasksense.designs.workspace import Brief
 from tasksense.fitting.calibration import calibrate
 from tasksense.fitting.evidence import Evidence
 from tasksense.fitting.intervals import counted_error
-from tasksense.fitting.rejection import rejection_threshold
+from tasksense.fitting.rejection import lenient_threshold, rejection_threshold
 from tasksense.fitting.samples import Samples
 
 MOST_DESIGNED = 16
@@ -81,8 +82,12 @@ def train(
     goal: Goal,
     rng: np.random.Generator,
     progress: Progress,
+    absent: np.ndarray,
 ) -> Trained:
-    """Design the bank on `evidence.whole`, and calibrate on the reserve if there is one."""
+    """Design the bank on `evidence.whole`, and calibrate on the reserve if there is one.
+
+    The classes marked `absent` (L,) are never decided for.
+    """
     samples, new = evidence.whole, evidence.reserve or evidence.whole
     mean_time = goal.mean_cost or (instrument.total_time or 0.0) / 4
     designed = _designed(evidence, instrument, mean_time, rng, stage(progress, 0, 0.6))
@@ -90,6 +95,7 @@ def train(
     policy = bank_policy(
         samples, designed, instrument, exposure_schedule(instrument, mean_time, light), rng
     )
+    policy = with_light_limits(ruling_out(policy, absent), samples)
     n_runs = int(np.clip(max(len(new.labels), 100 / (goal.target_error or 1)), _RUNS, _MOST_RUNS))
     rows = rng.permutation(new.drawn_rows(n_runs, rng))
     rates, labels = _rates(policy, new, rows, rng), new.labels[rows]
@@ -103,7 +109,7 @@ def train(
 
     if goal.mean_cost is not None:
         policy = capped(policy, goal.mean_cost, n_signals)
-    policy = ordered(policy)
+    policy = waiting_for_light(ordered(policy), rates, mean_time or 4.0, rng)
     progress(0.7)
     if goal.target_error is None:
         threshold = threshold_for_cost(
@@ -127,9 +133,12 @@ def train(
     traces = trace(policy, rates, rng)
     ends = (np.arange(n_runs), traces.last_steps(policy.threshold))
     policy = replace(policy, sharpness=calibrate(traces.class_scores, labels, n_signals).sharpness)
-    if goal.false_rejection is not None:
-        limit = -rejection_threshold(-traces.misfits[ends], goal.false_rejection, n_signals)
-        policy = replace(policy, misfit_limit=limit)
+    fits = -traces.misfits[ends]
+    if goal.false_rejection is None:
+        limit = lenient_threshold(fits, n_signals, power=0.5)  # misfits grow as a root does
+    else:
+        limit = rejection_threshold(fits, goal.false_rejection, n_signals)
+    policy = replace(policy, misfit_limit=-limit)
     wrong = traces.labels[ends] != labels
     if evidence.reserve is None:
         error = replace(counted_error(wrong, np.arange(n_runs)), kind="model estimate")

@@ -70,7 +70,7 @@ def mismatched_error(
     counted on up to 100 times `n_samples` readings.
     """
     rule = assumed if isinstance(assumed, DecisionRule) else check_measured(assumed).rule
-    built_for = (rule.scores.n_classes, rule.scores.centres.shape[1])
+    built_for = (rule.scores.n_classes, rule.scores.n_measurements)
     given = (check_measured(actual).n_classes, actual.n_measurements)
     if built_for != given:
         raise InputError(

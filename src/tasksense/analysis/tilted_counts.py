@@ -3,6 +3,7 @@
 import numpy as np
 
 from tasksense.core.arrays import Array
+from tasksense.core.components import ComponentScores
 from tasksense.core.linalg import log_sum_exp
 from tasksense.core.measured import MeasuredModel
 
@@ -20,12 +21,13 @@ class TiltedCounts:
     @staticmethod
     def suits(measured: MeasuredModel) -> bool:
         """Whether the rates are fixed and the rule is the Poisson one. Read noise is allowed."""
-        linear = measured.rule.scores.whiteners is None
-        return linear and not measured.factors.any() and measured.means.max() < _LARGEST_RATE
+        scores = measured.rule.scores
+        is_linear = scores.likelihood == "Poisson" and len(scores.owners) == len(measured.owners)
+        return is_linear and not measured.factors.any() and measured.means.max() < _LARGEST_RATE
 
     def __init__(self, measured: MeasuredModel) -> None:
         scores = measured.rule.scores
-        assert scores.slopes is not None
+        assert isinstance(scores, ComponentScores) and scores.slopes is not None
         self.measured, self.slopes, self.offsets = measured, scores.slopes, scores.offsets
         self.rates = np.maximum(measured.means, 0)
         self.read_variance = measured.sensor.instrument.noise_variance

@@ -29,7 +29,7 @@ def classify(
         Option("--output", "-o", help="A .csv of labels or, for a cube, a .png class map."),
     ],
     signals: Annotated[
-        bool, Option("--signals", help="The file holds full signals, to measure without noise.")
+        bool, Option("--signals", help="The file holds full signals: simulate the instrument.")
     ] = False,
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add a column for each class's probability.")
@@ -53,18 +53,21 @@ def classify(
     outputs, writer = _writer(output, source, labels, probabilities)
     protect_inputs(outputs, (model, path))
     counts, n_samples = np.zeros(len(labels), int), 0
+    sample: list[Any] = []
     decide = partial(_decide, classifier, labels, signals, probabilities)
     with (
         connected(scheduler) as client,
         out.progress(f"Classifying {path.name}") as progress,
         writer as write,
     ):
-        for block, (decisions, *shares) in paired(decide, source.blocks(), client):
+        for block, (some_readings, decisions, *shares) in paired(decide, source.blocks(), client):
+            sample += some_readings
             write(block, decisions, *shares)
             counts += np.bincount(decisions, minlength=len(labels))
             n_samples += len(block.X)
             if source.scene is not None:
                 progress(n_samples / (source.scene.height * source.scene.width))
+        _check_whole(classifier, sample, path)
     out.say(source.describe())
     out.table(
         ("label", "count"), ((label, f"{n:,}") for label, n in zip(labels, counts, strict=True))
@@ -85,26 +88,38 @@ def classify(
 def _decide(
     classifier: Any, labels: list[Any], signals: bool, probabilities: bool, block: "Block"
 ) -> tuple[Any, ...]:
-    """Indices into `labels` for the block's usable rows, then their probabilities if asked."""
+    """A few of the block's readings, indices into `labels`, and the probabilities if asked."""
     import numpy as np
 
     from tasksense.core.labels import indices_among
+    from tasksense.fitted.file_check import spread_rows
     from tasksense.fitted.parts import policy_of
 
-    rows = block.usable
+    rows, some = block.usable, []
     if policy_of(classifier) is not None:
-        runs = classifier.outcomes(rows)
+        runs = classifier.repeatable_outcomes(rows)
         decisions = indices_among(runs.labels, np.array(labels, object))
         shares = runs.probabilities if probabilities else None
     else:
         readings = classifier.transform(rows) if signals else rows
         decisions = classifier.rule_.predict(readings) % len(labels)  # a rejection comes last
         shares = classifier.rule_.predict_proba(readings) if probabilities else None
+        some = [spread_rows(np.asarray(readings)).astype(float)]
     if shares is None:
-        return (decisions,)
+        return some, decisions
     if shares.shape[1] < len(labels):  # the last column says whether the reading was rejected
         shares = np.column_stack([shares, decisions == len(labels) - 1])
-    return decisions, shares
+    return some, decisions, shares
+
+
+def _check_whole(classifier: Any, sample: list[Any], path: Path) -> None:
+    """Raised before the output is complete, so that none appears."""
+    import numpy as np
+
+    from tasksense.fitted.file_check import likely_slip
+
+    if sample and (slip := likely_slip(classifier, np.vstack(sample))):
+        raise InputError(f"The values in {path.name} are not what this model expects. {slip}")
 
 
 def _open(classifier: Any, path: Path, signals: bool, reading: FileOptions) -> "Unlabelled":

@@ -95,7 +95,7 @@ def export(
     out: Output,
 ) -> None:
     """Write a model's classifier or patterns for the instrument."""
-    import tasksense
+    from tasksense import open_model
     from tasksense.export import export_c, export_csv, export_dmd, export_onnx
     from tasksense.export.c_source import source_paths
     from tasksense.export.dmd import own_files
@@ -105,8 +105,7 @@ def export(
         raise InputError("The options for mirrors need --to dmd.")
     if to != Format.C and name is not None:
         raise InputError("--name needs --to c.")
-    # Only the estimator's settings tell whether the budget was given in photons.
-    classifier = (tasksense.load if to == Format.DMD else tasksense.open_model)(model)
+    classifier = open_model(model)
     inputs = (model, mirrors.calibration)
     if to == Format.C:
         protect_inputs(source_paths(output), inputs)

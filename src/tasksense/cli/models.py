@@ -19,7 +19,10 @@ def model_facts(classifier: Any) -> dict[str, Any]:
         "instrument": {"patterns": sensor.instrument.patterns} | sensor.instrument.settings(),
     }
     names = ["exposures", "classes", "class_counts", "wavelengths", "feature_names", "image_shape"]
-    facts |= {name: getattr(classifier, f"{name}_") for name in (*names, "reject_label")}
+    facts |= {
+        name: getattr(classifier, f"{name}_")
+        for name in (*names, "reject_label", "noise_floor", "set_aside")
+    }
     if policy is not None:
         return facts | {
             "n_patterns": len(policy.patterns),
@@ -30,7 +33,7 @@ def model_facts(classifier: Any) -> dict[str, Any]:
     return facts | {
         "n_measurements": sensor.n_measurements,
         "n_physical_exposures": sensor.n_physical_exposures,
-        "likelihood": "Poisson" if classifier.rule_.scores.whiteners is None else "Gaussian",
+        "likelihood": classifier.rule_.scores.likelihood,
         "costs": classifier.rule_.costs,
     }
 
@@ -51,6 +54,11 @@ def show_sensor(classifier: Any, out: Output, filter_names: tuple[str, ...] | No
     out.say(
         f"{size} of {counted(sensor.n_features, 'feature')}; {', '.join(settings) or 'no noise'}."
     )
+    if classifier.noise_floor_:
+        out.say(
+            "No instrument is exact, so the design allows for a noise variance of"
+            f" {classifier.noise_floor_:.3g} on each reading."
+        )
     if policy_of(classifier) is not None:
         _show_runs(classifier, out)
     elif passes := _what_passes(classifier, filter_names):

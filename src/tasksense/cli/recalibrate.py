@@ -37,12 +37,15 @@ def recalibrate(
     data = read_labelled(path, reading, out)
     readings = _in_order_of_play(data, classifier.sensor_.n_measurements, path.name)
     indices = _class_indices(data, classifier.classes_)
-    wrong = int((classifier.rule_.predict(readings) != indices).sum())
-    classifier.recalibrate(readings, classifier.classes_[indices])
+    outcome = classifier.recalibrate(readings, classifier.classes_[indices]).recalibration_
     classifier.save(output)
-    out.say(f"The old model got {wrong:,} of these {len(readings):,} readings wrong (held-out).")
-    out.say(f"Wrote {output}. It has learnt from them, so test it on other readings.")
-    out.result({"output": output, "data": data_facts(data), "n_wrong_before": wrong})
+    out.say(f"Repair: {outcome.repair}.")
+    out.say(f"Error on these {len(readings):,} readings before: {outcome.before}.")
+    out.say(f"After, by cross-validation: {outcome.after or 'unknown, as they are too few'}.")
+    out.say(f"Wrote {output}.")
+    wrong = round(outcome.before.value * len(readings))
+    facts = {"repair": outcome.repair, "error_before": outcome.before, "error_after": outcome.after}
+    out.result({"output": output, "data": data_facts(data), "n_wrong_before": wrong} | facts)
 
 
 def _in_order_of_play(data: "Dataset", n_measurements: int, name: str) -> "np.ndarray":

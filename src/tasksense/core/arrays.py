@@ -14,6 +14,7 @@ Indices = NDArray[np.intp]
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 BLOCK_VALUES = 4_000_000  # 32 MB of float64
+NO_WEIGHT = 1e-100  # stands for a prior of zero where its logarithm is needed
 
 
 def generator(random_state: Seed) -> np.random.Generator:
@@ -29,10 +30,17 @@ def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
+def unmasked(values: Any) -> Any:
+    """A masked array with NaN in its masked cells, which `np.asarray` would lay bare."""
+    if getattr(values, "mask", None) is None or not isinstance(values, np.ndarray):
+        return values
+    return np.ma.filled(values.astype(float), np.nan)
+
+
 def finite_array(values: ArrayLike, name: str, ndim: int) -> Array:
     """`values` as float64 with `ndim` axes, or an error that says where they are not finite."""
     try:
-        array = np.asarray(values, dtype=float)
+        array = np.asarray(unmasked(values), dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from error
     if array.ndim != ndim:
@@ -65,8 +73,10 @@ def amount(value: Any, name: str, *, positive: bool = False) -> float:
 
 
 def shares(values: ArrayLike, name: str, size: int) -> Array:
-    """`size` positive numbers, scaled to sum to one."""
+    """`size` numbers that are not negative, scaled to sum to one."""
     array = finite_array(values, name, 1)
-    if len(array) != size or (array <= 0).any():
-        raise InputError(f"{name} must be {size} numbers above 0, but are {array.tolist()}.")
+    if len(array) != size or (array < 0).any() or not array.any():
+        raise InputError(
+            f"{name} must be {size} numbers, none negative and not all 0, but are {array.tolist()}."
+        )
     return array / array.sum()

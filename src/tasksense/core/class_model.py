@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tasksense.core.arrays import (
+    NO_WEIGHT,
     Array,
     Indices,
     Seed,
@@ -84,6 +85,7 @@ class ClassModel:
             raise InputError(f"floors must be variances: a number, {shape[:1]} or {shape}.")
         floor = np.broadcast_to(floor, (shape[0], floor.shape[1]))
         weights = shares(np.ones(shape[0]) if priors is None else priors, "priors", shape[0])
+        weights = np.maximum(weights, NO_WEIGHT)
         order = np.argsort(indices, kind="stable")
         none_shared = np.zeros((shape[1], 0))
         return cls(

@@ -6,8 +6,6 @@ import numpy as np
 
 from tasksense.core.arrays import Array, all_shaped
 from tasksense.core.errors import InputError
-from tasksense.core.linalg import invert_lower, lower_root
-from tasksense.core.rule import ComponentScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +29,7 @@ class Drift:
     def after(self, earlier: "Drift") -> "Drift":
         return Drift(self.matrix @ earlier.matrix, self.apply(earlier.offset))
 
-    def carry(self, scores: ComponentScores) -> ComponentScores:
-        """Scores that give built readings what `scores` gave the designed ones."""
-        offsets, slopes, whiteners = scores.offsets, scores.slopes, scores.whiteners
-        if slopes is not None:
-            slopes = np.linalg.solve(self.matrix.T, slopes.T).T
-            offsets = offsets - slopes @ self.offset
-        if whiteners is not None:
-            whiteners = invert_lower(lower_root(self.matrix @ invert_lower(whiteners)))
-        return ComponentScores(
-            scores.owners, offsets, self.apply(scores.centres), whiteners, slopes
-        )
+    def undone(self) -> "Drift":
+        """From built readings back to designed ones."""
+        inverse = np.linalg.inv(self.matrix)
+        return Drift(inverse, -inverse @ self.offset)

@@ -8,6 +8,7 @@ import numpy as np
 
 from tasksense.core.arrays import Array, amount, finite_array, whole_number
 from tasksense.core.errors import InputError
+from tasksense.core.noise import NoiseSource
 
 PATTERN_KINDS = ("real", "nonnegative", "binary", "signed", "select", "catalogue")
 _LARGEST_POISSON_MEAN = 1e15
@@ -262,7 +263,7 @@ class Instrument:
         per_time = self.noise(light, np.ones(1)) - self.noise_variance
         return self.shot_noise * exposures * (light > 0), per_time
 
-    def draw(self, net: Array, light: Array, exposures: Array, rng: np.random.Generator) -> Array:
+    def draw(self, net: Array, light: Array, exposures: Array, rng: NoiseSource) -> Array:
         """Noisy readings, given patterns . signals (`net`) and |patterns| . signals (`light`)."""
         readings = net * exposures
         if self.counts_photons:
@@ -273,13 +274,13 @@ class Instrument:
                 arriving = np.maximum(light + side * net, 0) / 2 * self.shot_noise
                 readings += side * _counts((arriving + self.dark_rate) * exposures, rng)
         if self.noise_variance:
-            readings += rng.normal(scale=self.noise_variance**0.5, size=readings.shape)
+            readings += self.noise_variance**0.5 * rng.standard_normal(readings.shape)
         return readings
 
 
-def _counts(means: Array, rng: np.random.Generator) -> Array:
+def _counts(means: Array, rng: NoiseSource) -> Array:
     if means.max(initial=0) > _LARGEST_POISSON_MEAN:
-        return rng.normal(means, np.sqrt(means))
+        return means + np.sqrt(means) * rng.standard_normal(means.shape)
     return rng.poisson(means).astype(float)
 
 

@@ -1,12 +1,14 @@
 """Users' labels, priors and costs in terms of class indices."""
 
+import unicodedata
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksense.core.arrays import Array, Indices, finite_array, shares
+from tasksense.core.arrays import Array, Indices, finite_array, shares, unmasked
 from tasksense.core.errors import InputError
 
 MOST_CLASSES = 2000
@@ -35,7 +37,7 @@ def indices_among(labels: ArrayLike, classes: np.ndarray) -> Indices:
 
 def label_indices(labels: ArrayLike, n_signals: int) -> tuple[np.ndarray, Indices]:
     """The sorted distinct labels, and each signal's index among them."""
-    array = np.asarray(labels)
+    array = label_array(labels)
     if array.shape != (n_signals,):
         raise InputError(f"Give one label for each of {n_signals} signals, not {array.shape}.")
     try:
@@ -52,11 +54,62 @@ def label_indices(labels: ArrayLike, n_signals: int) -> tuple[np.ndarray, Indice
             f"Got {len(classes)} classes and the limit is {MOST_CLASSES}. Check that the labels"
             " are classes and not identifiers."
         )
+    _refuse_respellings(classes.tolist())
     return classes, indices
+
+
+def label_array(labels: ArrayLike) -> np.ndarray:
+    """`np.asarray`, except that a NaN or a number among words is not turned into a word."""
+    array = np.asarray(unmasked(labels))
+    if array.dtype.kind == "U" and not isinstance(labels, np.ndarray):
+        objects = np.asarray(labels, object)
+        if not all(issubclass(kind, str) for kind in set(map(type, objects.flat))):
+            return objects
+    return array
+
+
+def _refuse_respellings(classes: list[Any]) -> None:
+    """Short codes, such as "a" and "A", may differ in case alone."""
+    spellings: dict[str, str] = {}
+    for label in (label for label in classes if isinstance(label, str)):
+        plain = " ".join(unicodedata.normalize("NFKC", label).split())
+        if plain in ("", "nan", "NaN", "<NA>"):
+            raise InputError(
+                f"Some labels are missing ({label!r}). Label those signals or leave them out."
+            )
+        other = spellings.setdefault(plain.casefold() if len(plain) > 2 else plain, label)
+        if other != label:
+            raise InputError(
+                f"The labels {other!r} and {label!r} differ only in spaces or capitals. Spell one"
+                " class in one way, or give two classes different names."
+            )
+
+
+def check_comparable(labels: np.ndarray, classes: np.ndarray) -> None:
+    """Refuse true labels that could match no decision merely for how they are written."""
+    known = classes.tolist()
+    strangers = list(set(labels.tolist()) - set(known))
+    for label in strangers:
+        if label != label or label is None:
+            raise InputError("Some labels are missing. Label those signals or leave them out.")
+        if isinstance(label, str) != isinstance(known[0], str) and len(set(labels.tolist())) == len(
+            strangers
+        ):
+            raise InputError(
+                f"The labels, such as {label!r}, are not of the same type as the classes, such as"
+                f" {known[0]!r}. Give them as they were given to fit."
+            )
+    for label in strangers:
+        if isinstance(label, str):
+            twins = [
+                one for one in known if str(one).strip().casefold() == label.strip().casefold()
+            ]
+            _refuse_respellings([*twins[:1], label])
 
 
 def class_priors(priors: Any, classes: np.ndarray, counts: np.ndarray) -> Array:
     """(L,) from None (the counts), "uniform", a mapping from labels, or values in class order."""
+    is_stated = not (priors is None or isinstance(priors, str))
     if priors is None:
         priors = counts
     elif isinstance(priors, str) and priors == "uniform":
@@ -65,7 +118,10 @@ def class_priors(priors: Any, classes: np.ndarray, counts: np.ndarray) -> Array:
         if set(priors) != set(classes.tolist()):
             raise InputError(f"priors must name exactly the classes {classes.tolist()}.")
         priors = [priors[label] for label in classes.tolist()]
-    return shares(priors, "priors", len(classes))
+    weights = shares(priors, "priors", len(classes))
+    if is_stated and abs((total := float(np.sum(priors))) - 1) > 0.011:
+        warnings.warn(f"The priors sum to {total:g}, and were scaled to sum to 1.", stacklevel=2)
+    return weights
 
 
 def class_starts(owners: Indices) -> Indices:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksense.core.arrays import Array, Indices, Seed, generator
+from tasksense.core.arrays import NO_WEIGHT, Array, Indices, Seed, generator
+from tasksense.core.components import ComponentScores
 from tasksense.core.counting import counting_scores
 from tasksense.core.errors import InputError
 from tasksense.core.linalg import diagonal_matrices, invert_lower, lower_root
-from tasksense.core.rule import ComponentScores, DecisionRule
+from tasksense.core.rule import DecisionRule
 from tasksense.core.sensor import Sensor
 
 if TYPE_CHECKING:
@@ -122,15 +123,16 @@ class MeasuredModel:
 
     @cached_property
     def rule(self) -> DecisionRule:
-        """The MAP rule: on the Poisson likelihood at low counts, otherwise on `density`."""
+        """The MAP rule: on the exact likelihood at low counts, otherwise on `density`."""
         instrument = self.sensor.instrument
         if instrument.is_noiseless and not self.factors.any():
             raise InputError(
                 "The classes have no spread and the instrument has no noise. State the noise, for"
                 " example Instrument(noise_variance=...) or snr_db."
             )
-        counts = counting_scores(self.owners, self.weights, self.means, self.factors, instrument)
-        return DecisionRule(self.density if counts is None else counts)
+        moments = (self.means, self.factors, self.noise)
+        counts = counting_scores(self.owners, self.weights, *moments, instrument)
+        return DecisionRule((counts or self.density).ruling_out(self.priors < 2 * NO_WEIGHT))
 
     def predict(self, readings: ArrayLike) -> Indices:
         """(n,) class indices for readings (n, M), by the MAP rule."""

@@ -3,9 +3,10 @@
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
+from tasksense.core.gate import REJECTED
 from tasksense.core.jit import kernel
 from tasksense.core.lanes import WIDTH, exp, load, log, maximum, repeat, store
-from tasksense.core.rule import PROBABILITIES, SCORES
+from tasksense.core.scores import PROBABILITIES, SCORES
 
 _FAINTEST = -650.0  # a log probability below which it is given as 0
 
@@ -67,9 +68,23 @@ def _normalise(tile: Array, sharpness: float, form: int) -> None:
 
 
 @kernel
+def _apply_limits(tile: Array, origin: Array, limits: Array, best: Array, winner: Indices) -> None:
+    """`limits` are laid out by `Gate.limits`. A breach is how far a value lies beyond its limit."""
+    size = len(origin)
+    breach, brightness = limits[0] - load(best, 0), repeat(0.0)
+    for j in range(size):
+        reading = load(tile, j) + origin[j]
+        breach = maximum(breach, limits[3 + j] - reading)
+        brightness += limits[3 + size + j] * reading
+    store(best, 0, maximum(breach, maximum(limits[1] - brightness, brightness - limits[2])))
+    for lane in range(WIDTH):
+        winner[lane] = REJECTED if best[0, lane] > 0 else winner[lane]
+
+
+@kernel
 def score_readings(
-    readings: Array, origin: Array, table: Array, starts: Indices,
-    labels: Indices, out: Array, form: int, sharpness: float,
+    readings: Array, labels: Indices, out: Array,
+    origin: Array, table: Array, starts: Indices, limits: Array, form: int, sharpness: float,
 ) -> int:  # fmt: skip
     """Fill `labels` (n,), and `out` (n, L) in the given `form` unless it is empty.
 
@@ -78,7 +93,7 @@ def score_readings(
     n_classes = len(starts) - 1
     tile = np.zeros((len(origin), WIDTH))
     scores = np.empty((len(table), WIDTH))
-    best = np.empty(WIDTH)
+    best = np.empty((1, WIDTH))
     winner = np.empty(WIDTH, np.intp)
     for first in range(0, len(readings), WIDTH):
         count = min(WIDTH, len(readings) - first)
@@ -89,15 +104,18 @@ def score_readings(
         if len(table) > n_classes:
             _pool_classes(scores, starts)
         for lane in range(WIDTH):
-            best[lane], winner[lane] = scores[0, lane], 0
+            best[0, lane], winner[lane] = scores[0, lane], 0
         for c in range(1, n_classes):
             for lane in range(WIDTH):
-                better = scores[c, lane] > best[lane]
+                better = scores[c, lane] > best[0, lane]
                 winner[lane] = c if better else winner[lane]
-                best[lane] = scores[c, lane] if better else best[lane]
+                best[0, lane] = scores[c, lane] if better else best[0, lane]
         for lane in range(count):
-            if not np.isfinite(best[lane]):
+            if not np.isfinite(best[0, lane]):
                 return first + lane
+        if len(limits):
+            _apply_limits(tile, origin, limits, best, winner)
+        for lane in range(count):
             labels[np.uintp(first + lane)] = winner[lane]
         if len(out):
             if form != SCORES:

@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksense.core.arrays import Array, Seed, finite_array, generator, row_blocks
+from tasksense.core.arrays import Array, Seed, finite_array, generator, row_blocks, unmasked
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
+from tasksense.core.noise import KeyedNoise
 
 _SLACK = 1e-9
 
@@ -101,18 +102,19 @@ class Sensor:
         """(n, M) simulated readings of signals (n, N), with the instrument's noise."""
         return self.draw(self.rates(signals), random_state)
 
-    def draw(self, rates: Array, random_state: Seed = None) -> Array:
+    def draw(self, rates: Array, random_state: Seed | KeyedNoise = None) -> Array:
         """`read` from the signals' `rates`, which can thus be computed once for many draws."""
         if not self.instrument.is_resolved:
             raise InputError(
                 "snr_db and photons are relative to the classes. Use model.through(sensor).sensor."
             )
         net, light = rates[:, : self.n_measurements], rates[:, -self.n_measurements :]
-        return self.instrument.draw(net, light, self.exposures, generator(random_state))
+        source = random_state if isinstance(random_state, KeyedNoise) else generator(random_state)
+        return self.instrument.draw(net, light, self.exposures, source)
 
     def rates(self, signals: ArrayLike) -> Array:
         """What each of the `detector_rows` takes in per unit of time. Reads signals in blocks."""
-        array = np.asarray(signals)
+        array = np.asarray(unmasked(signals))
         if array.ndim != 2 or array.shape[1] != self.n_features:
             raise InputError(
                 f"The signals have shape {array.shape}, but the patterns have {self.n_features}"

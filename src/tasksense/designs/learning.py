@@ -13,7 +13,7 @@ from itertools import repeat
 import numpy as np
 
 from tasksense.core.progress import Progress, unreported
-from tasksense.core.rule import ComponentScores
+from tasksense.core.scores import Scores
 from tasksense.core.sensor import Sensor
 from tasksense.designs.bound import bound_design
 from tasksense.designs.methods import Method
@@ -42,7 +42,7 @@ FINAL_STEPS_TO_LEVELS = 1200
 VALIDATION_READINGS = 2000
 
 Start = Callable[[Workspace], Sensor]
-Rule = Callable[[Workspace, Sensor], ComponentScores]
+Rule = Callable[[Workspace, Sensor], Scores]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,9 @@ class Learnt:
     """`fold_sensors` never saw their folds' held-out signals, so later searches may start there."""
 
     sensor: Sensor
-    scores: ComponentScores
+    scores: Scores
     sharpness: float
+    held_out_tail: float
     fold_sensors: list[Sensor]
 
 
@@ -64,7 +65,7 @@ class _Fitted:
     sensors: list[Sensor]
     verdict: Calibration
 
-    def finished(self, whole: Workspace) -> tuple[Sensor, ComponentScores]:
+    def finished(self, whole: Workspace) -> tuple[Sensor, Scores]:
         sensor = whole.playable(self.start(whole))
         return sensor, self.rule(whole, sensor)
 
@@ -83,7 +84,7 @@ class _Trained:
     def sensors(self) -> list[Sensor]:
         return [trainee.sensor for trainee in self.trainees]
 
-    def finished(self, whole: Workspace) -> tuple[Sensor, ComponentScores]:
+    def finished(self, whole: Workspace) -> tuple[Sensor, Scores]:
         trainee, brief = self.trainees[0], whole.brief
         if not self.free:
             trainee = Trainee.of(whole, whole.playable(self.start(whole)))
@@ -105,7 +106,7 @@ def learn(
     as_asked = partial(by_method, method=method, seed=seed)
     if not evidence.folds:
         sensor = as_asked(whole)
-        return Learnt(sensor, model_rule(whole, sensor), 1.0, [])
+        return Learnt(sensor, model_rule(whole, sensor), 1.0, 0.0, [])
     trials = _Trials(evidence, brief, seed)
     starts: list[Start] = [as_asked]
     if method is bound_design:
@@ -132,7 +133,9 @@ def learn(
         if loss < least:
             best, least = trained, loss
     sensor, scores = best.finished(whole)
-    return Learnt(sensor, best.verdict.shifted(scores), best.verdict.sharpness, best.sensors)
+    verdict = best.verdict
+    tail = verdict.tail * scores.is_density
+    return Learnt(sensor, verdict.shifted(scores), verdict.sharpness, tail, best.sensors)
 
 
 class _Trials:
@@ -162,7 +165,7 @@ class _Trials:
             verdict = self._judged([one.sensor for one in trainees], rules)
             yield _Trained(fitted.start, free, strength, trainees, verdict)
 
-    def _judged(self, sensors: list[Sensor], rules: Iterable[ComponentScores]) -> Calibration:
+    def _judged(self, sensors: list[Sensor], rules: Iterable[Scores]) -> Calibration:
         rng = np.random.default_rng(self.seed)
         scores, labels = [], []
         for fold, sensor, rule in zip(self.folds, sensors, rules, strict=True):

@@ -20,7 +20,7 @@ from tasksense.designs.criteria_designs import (
 )
 from tasksense.designs.fukunaga_koontz import fukunaga_koontz_design
 from tasksense.designs.null_space import null_space_method
-from tasksense.designs.request import DesignRequest, check_measurements
+from tasksense.designs.request import DesignRequest, check_measurements, check_size
 
 Method = Callable[[DesignRequest], Sensor]
 
@@ -72,6 +72,7 @@ def design(
         raise InputError("design takes a ClassModel, a number of measurements and an Instrument.")
     resolved = model.resolve(instrument)
     count = check_measurements(n_measurements, resolved, model.n_features)
+    check_size(model.n_classes, count)
     stakes = cost_matrix(costs, model.n_classes)
     with one_blas_thread():
         sensor = solve(DesignRequest(model, count, resolved, generator(random_state), stakes))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
-from tasksense.core.rule import ComponentScores
+from tasksense.core.components import ComponentScores
 from tasksense.core.sensor import Sensor
 from tasksense.designs.constraints import Choice, Constraint
 from tasksense.designs.space import SensorSpace
@@ -87,7 +87,8 @@ def _train_together(
     head = trainee.head.copy()
     space, point = SensorSpace.around(trainee.sensor, constraint)
     stepper = Stepper(space)
-    points = samples.points.astype(np.float32)
+    unit = samples.unit
+    points = np.divide(samples.points, unit, out=np.empty(samples.points.shape, np.float32))
     n_rounds = _PINNING_ROUNDS if to_levels and space.can_pin else 0
     pinning = np.linspace(0.4, _SETTLED, n_rounds) * n_steps
     rounds = {int(step): left for left, step in enumerate(reversed(pinning))}
@@ -101,8 +102,8 @@ def _train_together(
         sensor, batch = space.sensor(point), points.take(rows, axis=0)
         feed = Feed(samples, sensor, jitter)
         is_settling = to_levels and step > _SETTLED * n_steps
-        readings = feed.draw(feed.clean(batch), rng, smooth=not is_settling)
+        readings = feed.draw(feed.clean(batch, unit), rng, smooth=not is_settling)
         in_readings = head.step(readings, samples.labels[rows], rate)
-        gradient = space.pull_back(point, sensor, feed.pull_back(batch, in_readings))
+        gradient = space.pull_back(point, sensor, feed.pull_back(batch, in_readings, unit))
         stepper.step(space, point, gradient, rate)
     return Trainee(space.sensor(point), head)

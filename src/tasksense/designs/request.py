@@ -20,6 +20,7 @@ from tasksense.designs.directions import (
 from tasksense.designs.scatter import Scatter, Whitening
 
 MOST_MEASUREMENTS = 512
+MOST_CLASS_READINGS = 64_000
 _WHITENING_RANK = 1024
 
 
@@ -33,6 +34,16 @@ def check_measurements(n_measurements: int, instrument: Instrument, n_features: 
             f" {min(usable, MOST_MEASUREMENTS)}."
         )
     return count
+
+
+def check_size(n_classes: int, n_measurements: int) -> None:
+    """Every class holds matrices of M x M, so memory bounds the two together."""
+    if n_classes * n_measurements > MOST_CLASS_READINGS:
+        raise InputError(
+            f"{n_classes} classes times {n_measurements} measurements is past the limit of"
+            f" {MOST_CLASS_READINGS:,}. Ask for at most {MOST_CLASS_READINGS // n_classes}"
+            " measurements, or merge classes."
+        )
 
 
 def most_measurements(instrument: Instrument, n_features: int) -> int:

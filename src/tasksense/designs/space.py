@@ -10,7 +10,7 @@ from tasksense.core.measured import SensorGradient
 from tasksense.core.sensor import Sensor
 from tasksense.designs.constraints import Box, Constraint, nearest_level
 
-_LOG_SHARE_LIMIT = 5.0
+_LOG_SHARE_LIMIT = np.log(100) / 2  # no exposure is under a hundredth of the longest
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,8 @@ class SensorSpace:
         """The space, and the point in it that is nearest to `start`."""
         patterns = np.empty(0) if constraint is None else constraint.encode(start.patterns).ravel()
         low, high = (0.0, 0.0) if constraint is None else constraint.limits
-        logs = np.log(np.maximum(start.exposures / start.exposures.mean(), 1e-12))
+        logs = np.log(np.maximum(start.exposures / start.exposures.max(), 1e-12))
+        logs -= max(logs.min() / 2, -_LOG_SHARE_LIMIT)
         logs = logs if start.instrument.total_time is not None else logs[:0]
         reach = np.full(len(logs), _LOG_SHARE_LIMIT)
         lower = np.concatenate([np.full(len(patterns), low), -reach])

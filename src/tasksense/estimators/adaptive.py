@@ -15,12 +15,14 @@ from tasksense.core.instrument import Instrument
 from tasksense.core.labels import indices_among
 from tasksense.core.linalg import one_blas_thread
 from tasksense.core.progress import Progress, stage
-from tasksense.estimators.base import SensingClassifier, accuracy, repeated
+from tasksense.estimators.base import SensingClassifier, repeated
 from tasksense.estimators.batches import TrainingData
 from tasksense.estimators.groundwork import Groundwork, instrument_of
 from tasksense.fitted.adaptive import AdaptiveModel
 from tasksense.fitted.runs import Run
+from tasksense.fitting.noise_floor import with_floor
 from tasksense.fitting.rejection import check_rate
+from tasksense.fitting.spikes import SpikeLimit
 from tasksense.fitting.variation import Variation
 
 _SCORED_DECISIONS = 2000
@@ -94,18 +96,21 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
         self.false_rejection = false_rejection
         self.reject_label = reject_label
 
-    def _learn(self, data: TrainingData, progress: Progress | None) -> None:
+    def _learn(self, data: TrainingData, progress: Progress | None) -> SpikeLimit | None:
         rate = check_rate(self.false_rejection)
         goal = Goal(self.mean_cost, self.target_error, bool(self.branching), rate)
         ground = Groundwork.of(self, data, reserve=True)
         instrument = ground.resolve(instrument_of(self))
         goal.check(instrument)
-        ground.describe(self, rate is not None, self.reject_label)
-        rng, plain = np.random.default_rng(ground.seed), replace(instrument, response=None)
+        floor = ground.noise_floor(instrument, 1)
+        ground.describe(self, floor, self.reject_label)
+        rng, assumed = np.random.default_rng(ground.seed), with_floor(instrument, floor)
+        plain, absent = replace(assumed, response=None), ground.priors == 0
         with one_blas_thread():
-            trained = train(ground.evidence, plain, goal, rng, stage(progress))
+            trained = train(ground.evidence, plain, goal, rng, stage(progress), absent)
         self.error_, self.mean_cost_ = trained.error, trained.mean_cost
-        self.policy_ = replace(trained.policy, instrument=instrument)
+        self.policy_ = replace(trained.policy, instrument=assumed)
+        return ground.spike_limit
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "policy_")
@@ -118,15 +123,15 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
 
     def cost_curve(self, X: ArrayLike, y: ArrayLike, random_state: Seed = None) -> CostCurve:
         """Error against mean cost as the stopping rule is relaxed: held-out if the signals are."""
-        rates, labels = self._repeated(X, indices_among(y, self.classes_))
+        labels, instrument = indices_among(y, self.classes_), self.policy_.instrument
+        rates, labels = repeated(self._rates(X), labels, instrument, _SCORED_DECISIONS)
         patient = unhurried(self.policy_)
         return cost_curve(patient, trace(patient, rates, generator(random_state)), labels)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Accuracy on full signals through the instrument's noise, drawn alike at every call."""
-        rates, truth = self._repeated(X, np.ravel(y))
-        right = self._outcomes(rates, self._scoring_rng()).labels == truth
-        return accuracy(right, np.size(y), sample_weight)
+        """Accuracy on full signals through the instrument's noise, over many draws of it."""
 
-    def _repeated(self, X: ArrayLike, labels: np.ndarray) -> tuple[Array, np.ndarray]:
-        return repeated(self._rates(X), labels, self.policy_.instrument, _SCORED_DECISIONS)
+        def decide(many: Array, rng: np.random.Generator) -> np.ndarray:
+            return self._outcomes(many, rng).labels
+
+        return self._accuracy(self._rates(X), y, sample_weight, _SCORED_DECISIONS, decide)

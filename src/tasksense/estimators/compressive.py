@@ -12,15 +12,17 @@ from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
 from tasksense.core.labels import indices_among
 from tasksense.core.progress import Progress
+from tasksense.core.sensor import Sensor
 from tasksense.designs.methods import method_named
-from tasksense.designs.request import check_measurements
-from tasksense.estimators.base import SensingClassifier, accuracy, repeated
+from tasksense.designs.request import check_measurements, check_size
+from tasksense.estimators.base import SensingClassifier
 from tasksense.estimators.batches import Batches, TrainingData
 from tasksense.estimators.groundwork import instrument_of
 from tasksense.estimators.study import Study
 from tasksense.fitted.fixed import FixedModel
 from tasksense.fitting.chunked import map_rows
 from tasksense.fitting.recalibration import recalibrated
+from tasksense.fitting.spikes import SpikeLimit
 from tasksense.fitting.variation import Variation
 
 _SCORED_DECISIONS = 10_000
@@ -32,6 +34,9 @@ _DESIGNED = (
     "class_counts_",
     "priors_",
     "reject_label_",
+    "noise_floor_",
+    "noise_seed_",
+    "set_aside_",
 )
 
 
@@ -61,8 +66,8 @@ class CompressiveClassifier(
         Variance, one or (N,), that the training signals hold from the way they were recorded.
         It is taken out, so that noise is not counted twice.
     false_rejection
-        Turns on "none of these classes", at this rate for signals of the known classes. A quarter
-        of the signals is then kept out of the fit, to set the threshold.
+        The share of good readings that may be rejected, to catch unknown classes. A quarter of the
+        signals is then kept out of the fit. By default only absurd readings are rejected.
     reject_label
         The label of a rejection: by default "none of these", or -1 beside numeric labels.
 
@@ -75,6 +80,10 @@ class CompressiveClassifier(
     class_means_ : (L, N)
     sensor_ : Sensor
     rule_ : DecisionRule
+    noise_floor_ : float
+        The noise variance that the fit assumed because the stated one is lower, or 0.
+    set_aside_ : (any,)
+        The rows that the fit left out, for a spike or a masked cell.
 
     Examples
     --------
@@ -86,7 +95,7 @@ class CompressiveClassifier(
     ['oak', 'pine']
     """
 
-    _learnt = (*_DESIGNED, "_seen")
+    _learnt = (*_DESIGNED, "_seen", "recalibration_")
 
     def __init__(
         self,
@@ -113,9 +122,10 @@ class CompressiveClassifier(
         self.false_rejection = false_rejection
         self.reject_label = reject_label
 
-    def _learn(self, data: TrainingData, progress: Progress | None) -> None:
-        self._design(data, progress)
+    def _learn(self, data: TrainingData, progress: Progress | None) -> SpikeLimit | None:
+        limit = self._design(data, progress)
         self._seen = Batches().plus(data)
+        return limit
 
     def partial_fit(
         self,
@@ -133,13 +143,11 @@ class CompressiveClassifier(
             raise InputError(
                 "This model no longer holds its signals, so it cannot add more. Use fit."
             )
-        batch = self._take_in(X, y, groups, reset=seen is None)
-        if seen is None:
-            self._describe_features()
+        batch = self._take_in(X, y, groups, {} if seen is None else None)
         batch = batch if classes is None else batch.among(np.asarray(classes))
         self._seen = (seen or Batches()).plus(batch)
         self._forget(*_DESIGNED)
-        self.classes_ = self._seen.classes
+        self.classes_, self.sensor_ = self._seen.classes, _PendingSensor(self)
         return self
 
     def study(
@@ -150,16 +158,17 @@ class CompressiveClassifier(
         `axis` takes `wavelengths`, `feature_names` and `image_shape`, as `fit` does.
         """
         template = clone(self)
-        data = template._take_in(X, y, groups)
-        template._describe_features(**axis)
-        return Study(template, data)
+        return Study(template, template._take_in(X, y, groups, axis))
 
-    def _design(self, data: TrainingData, progress: Progress | None = None) -> None:
+    def _design(self, data: TrainingData, progress: Progress | None = None) -> SpikeLimit | None:
         method_named(self.method)
         if len(data.classes) > 1:
             instrument_of(self).check_features(self.n_features_in_)
             check_measurements(self.n_measurements, instrument_of(self), self.n_features_in_)
-        Study(self, data).fit_into(self, progress=progress)
+            check_size(len(data.classes), self.n_measurements)
+        study = Study(self, data)
+        study.fit_into(self, progress=progress)
+        return study.spike_limit
 
     def __getattr__(self, name: str) -> Any:
         # Designing after every batch of partial_fit would waste all the designs but the last.
@@ -168,6 +177,7 @@ class CompressiveClassifier(
                 check_is_fitted(self)
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         self._design(self._seen.whole())
+        self._report_set_aside()
         return vars(self)[name]
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -178,23 +188,27 @@ class CompressiveClassifier(
         return self.sensor_.n_measurements
 
     def transform(self, X: ArrayLike) -> Array:
-        """(n, M) the readings of full signals (n, N), without noise."""
+        """(n, M) simulated readings of full signals (n, N), with the instrument's noise."""
         return super().transform(X)  # scikit-learn's set_output wraps only a class's own method
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Accuracy on full signals through the instrument's noise, drawn alike at every call."""
+        """Accuracy on full signals through the instrument's noise, over many draws of it."""
         signals, sensor = self._signals(X), self.sensor_
         rates = np.asarray(map_rows(sensor.rates, signals))
-        rates, truth = repeated(rates, np.ravel(y), sensor.instrument, _SCORED_DECISIONS)
-        readings = self.drift_.apply(sensor.draw(rates, self._scoring_rng()))
-        return accuracy(self._labels(readings) == truth, np.size(y), sample_weight)
+
+        def decide(many: Array, rng: np.random.Generator) -> np.ndarray:
+            return self._labels(self.drift_.apply(sensor.draw(many, rng)))
+
+        return self._accuracy(rates, y, sample_weight, _SCORED_DECISIONS, decide)
 
     def recalibrate(self, readings: ArrayLike, labels: ArrayLike) -> Self:
         """Adapt the classifier to labelled readings (n, M) of the instrument as built.
 
         The patterns stay. Cross-validation picks no change, a gain and offset for each reading, a
         mixing of them, or a new fit. Methods that take full signals then follow the same drift.
+        `recalibration_` says what was done, with the errors before and after.
         """
+        readings = self._readings(readings)
         self.rule_.predict(readings)
         built = finite_array(readings, "the readings", 2)
         indices = indices_among(labels, self.classes_)
@@ -203,8 +217,22 @@ class CompressiveClassifier(
                 "Give one label for each reading, and readings of two classes or more."
             )
         expected = self._measure(self.class_means_)
-        self.rule_, drift = recalibrated(
+        self.rule_, drift, self.recalibration_ = recalibrated(
             self.rule_, expected, self.priors_, built, indices, self.false_rejection
         )
         self.drift_ = drift.after(self.drift_)
         return self
+
+
+class _PendingSensor(Sensor):
+    """`sensor_` after `partial_fit`. Using it runs the design; asking if it exists does not."""
+
+    def __init__(self, classifier: CompressiveClassifier) -> None:
+        self._classifier = classifier
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("patterns", "instrument", "exposures"):
+            raise AttributeError(name)
+        self._classifier.rule_  # noqa: B018
+        vars(self).update(vars(self._classifier.sensor_))
+        return vars(self)[name]

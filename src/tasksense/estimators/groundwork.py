@@ -1,6 +1,8 @@
 """A data set made ready once, for any number of fits."""
 
 from dataclasses import dataclass
+from itertools import count, filterfalse
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,12 @@ from tasksense.core.linalg import one_blas_thread
 from tasksense.estimators.base import SensingClassifier
 from tasksense.estimators.batches import TrainingData
 from tasksense.fitting.evidence import Evidence
+from tasksense.fitting.noise_floor import noise_floor
 from tasksense.fitting.reduction import Reduction
+from tasksense.fitting.spikes import SpikeLimit
 from tasksense.fitting.variation import Variation
+
+_LEAST_WEIGHT = 1e-9  # of a class with a prior of zero, which is ruled out after training
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +38,15 @@ class Groundwork:
     passed: Array
     evidence: Evidence
     seed: int
+    spike_limit: SpikeLimit | None
 
     @classmethod
     def of(cls, settings: Any, data: TrainingData, reserve: bool) -> "Groundwork":
         """`settings` is an estimator. With `reserve`, some signals are kept out of all fitting."""
-        statistics = data.summary.statistics
         check_class_count(len(data.classes))
+        summary, spiked, limit = data.summary.without_spikes()
+        data = TrainingData(data.classes, summary, np.union1d(data.set_aside, spiked))
+        statistics = summary.statistics
         if not statistics.counts.all():
             missing = data.classes[statistics.counts == 0].tolist()
             raise InputError(f"No signals of {missing} have been given yet. Give some first.")
@@ -59,9 +68,10 @@ class Groundwork:
         rng = generator(settings.random_state)
         reduction = Reduction.of(data.summary, passed, settings.variation, rng)
         with one_blas_thread():
-            weights = priors * stakes / (priors @ stakes)
+            weights = np.maximum(priors, _LEAST_WEIGHT) * stakes
+            weights /= weights.sum()
             evidence = Evidence.of(reduction, weights, noise, rng, reserve)
-        return cls(data, priors, stakes, passed, evidence, int(rng.integers(2**63)))
+        return cls(data, priors, stakes, passed, evidence, int(rng.integers(2**63)), limit)
 
     def resolve(self, instrument: Instrument) -> Instrument:
         """The instrument in absolute units, once it is known to suit these signals."""
@@ -75,12 +85,22 @@ class Groundwork:
             )
         return instrument.resolved(*statistics.moments(self.priors))
 
-    def describe(self, classifier: SensingClassifier, rejecting: bool, reject_label: Any) -> None:
-        """Set the fitted attributes that tell of the classes."""
+    def noise_floor(self, instrument: Instrument, n_measurements: int) -> float:
+        """For a resolved instrument. Classes with no spread have only the stated noise to go by."""
+        if not self.evidence.whole.within.any():
+            return 0.0
+        mean, variance = self.data.summary.statistics.moments(self.priors, self.passed)
+        return noise_floor(instrument, n_measurements, mean, variance)
+
+    def describe(self, classifier: SensingClassifier, floor: float, reject_label: Any) -> None:
+        """Set the fitted attributes that tell of the classes and the signals."""
         statistics, classes = self.data.summary.statistics, self.data.classes
         classifier.classes_, classifier.priors_ = classes, self.priors
         classifier.class_counts_, classifier.class_means_ = statistics.counts, statistics.means
-        classifier.reject_label_ = _reject_label(reject_label, classes) if rejecting else None
+        classifier.reject_label_ = _reject_label(reject_label, classes)
+        classifier.noise_floor_, classifier.set_aside_ = floor, self.data.set_aside
+        seed = classifier.random_state
+        classifier.noise_seed_ = int(seed) if isinstance(seed, Integral) else 0
 
 
 def instrument_of(settings: Any) -> Instrument:
@@ -111,7 +131,8 @@ def _reject_label(wanted: Any, classes: np.ndarray) -> Any:
     labels = classes.tolist()
     if wanted is None and isinstance(labels[0], int | float):
         return min(int(labels[0]), 0) - 1
-    label = "none of these" if wanted is None else wanted
-    if label in labels:
-        raise InputError(f"{label!r} is a class, so it cannot mark rejections. Set reject_label.")
-    return label
+    if wanted is None:
+        return next(filterfalse(labels.__contains__, ("none of these" + "*" * n for n in count())))
+    if wanted in labels:
+        raise InputError(f"{wanted!r} is a class, so it cannot mark rejections. Set reject_label.")
+    return wanted

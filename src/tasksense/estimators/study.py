@@ -18,11 +18,13 @@ from tasksense.core.rule import DecisionRule
 from tasksense.core.sensor import Sensor
 from tasksense.designs.learning import learn
 from tasksense.designs.methods import method_named, with_sign_rule
-from tasksense.designs.request import check_measurements
+from tasksense.designs.request import check_measurements, check_size
 from tasksense.designs.workspace import Brief
 from tasksense.estimators.batches import TrainingData
 from tasksense.estimators.groundwork import Groundwork, instrument_of
+from tasksense.fitting.noise_floor import with_floor
 from tasksense.fitting.rejection import check_rate, fit_gate
+from tasksense.fitting.spikes import SpikeLimit
 
 if TYPE_CHECKING:
     from tasksense.estimators.compressive import CompressiveClassifier
@@ -78,29 +80,31 @@ class Study:
         costs = cost_matrix(classifier.costs, len(ground.priors))
         instrument = ground.resolve(instrument_of(classifier))
         size = check_measurements(classifier.n_measurements, instrument, len(ground.passed))
+        check_size(len(ground.priors), size)
         rng = np.random.default_rng([ground.seed, size])
-        effort = amount(effort, "effort", positive=True)
-        brief = Brief(size, replace(instrument, response=None), rng, costs, effort)
+        effort, floor = (
+            amount(effort, "effort", positive=True),
+            ground.noise_floor(instrument, size),
+        )
+        assumed = replace(with_floor(instrument, floor), response=None)
         with one_blas_thread():
-            learnt = learn(
-                ground.evidence, brief, method_named(classifier.method), neighbours, report
-            )
-            gate = (
-                None
-                if self._rate is None
-                else fit_gate(ground.evidence, learnt.sensor, self._rate, rng)
-            )
-        ground.describe(classifier, gate is not None, classifier.reject_label)
+            method = method_named(classifier.method)
+            brief = Brief(size, assumed, rng, costs, effort)
+            learnt = learn(ground.evidence, brief, method, neighbours, report)
+            scores = learnt.scores.shifted(-np.log(ground.stakes) / learnt.sharpness)
+            scores = scores.ruling_out(ground.priors == 0)
+            tail = learnt.held_out_tail
+            gate = fit_gate(ground.evidence, learnt.sensor, scores, tail, self._rate, rng)
+        ground.describe(classifier, floor, classifier.reject_label)
         patterns = with_sign_rule(learnt.sensor)
         signs = np.where(np.einsum("mn,mn->m", patterns, learnt.sensor.patterns) < 0, -1.0, 1.0)
-        flip = Drift(np.diag(signs), np.zeros(size))
-        scores = flip.carry(learnt.scores)
-        unweighting = np.log(ground.stakes)[scores.owners] / learnt.sharpness
-        scores = replace(scores, offsets=scores.offsets - unweighting)
-        if gate is not None:
-            gate = replace(gate, density=flip.carry(gate.density))
+        rule = DecisionRule(scores, learnt.sharpness, costs, gate)
         classifier.sensor_ = Sensor(patterns, instrument, learnt.sensor.exposures)
-        classifier.rule_ = DecisionRule(scores, learnt.sharpness, costs, gate)
+        classifier.rule_ = rule.carried(Drift(np.diag(signs), np.zeros(size)))
         classifier.drift_ = Drift.none(size)
         self._fold_sensors[classifier] = learnt.fold_sensors
         report(1.0)
+
+    @property
+    def spike_limit(self) -> SpikeLimit | None:
+        return self._ground.spike_limit

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from tasksense import __version__
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
-from tasksense.core.rule import INVALID, REJECTED
+from tasksense.core.gate import REJECTED
+from tasksense.core.rule import INVALID
 from tasksense.export.c_vectors import adaptive_vectors, fixed_vectors
 from tasksense.fitted.parts import Classifier, decision_labels, policy_of
 
@@ -29,9 +30,9 @@ def export_c(classifier: Classifier, path: PathLike, name: str | None = None) ->
         rule = classifier.rule_
         values.update(sensor=classifier.sensor_, rule=rule, tests=fixed_vectors(rule))
         return _write_sources("fixed", path, name, values)
-    from tasksense.adaptive import kernel
+    from tasksense.adaptive import beliefs, kernel
 
-    values.update(policy=policy, kernel=kernel, tests=adaptive_vectors(classifier))
+    values.update(policy=policy, kernel=kernel, beliefs=beliefs, tests=adaptive_vectors(classifier))
     return _write_sources("adaptive", path, name, values)
 
 
@@ -81,14 +82,16 @@ def _c_string(value: Any) -> str:
     return f'"{escaped.decode()}"'
 
 
-def _c_values(values: ArrayLike) -> str:
-    """An initialiser that keeps every digit: one number, or braces for each axis."""
+def _c_values(values: ArrayLike, are_limits: bool = False) -> str:
+    """An initialiser that keeps every digit: one number, or braces for each axis.
+
+    Only limits may be infinite.
+    """
     array = np.asarray(values)
-    if not np.isfinite(array).all():
+    if not (np.isfinite(array) | (are_limits & np.isinf(array))).all():
         raise InputError("The classifier holds a number that is not finite. Fit it again.")
-    if array.ndim == 0:
-        return repr(array.item())
-    if array.ndim == 1:
-        lines = textwrap.wrap(", ".join(map(repr, array.tolist())), 90, break_on_hyphens=False)
-        return "{" + "\n    ".join(lines) + "}"
-    return "{\n" + textwrap.indent(",\n".join(map(_c_values, array)), "    ") + "\n}"
+    if array.ndim > 1:
+        return "{\n" + textwrap.indent(",\n".join(map(_c_values, array)), "    ") + "\n}"
+    numbers = ", ".join(map(repr, np.ravel(array).tolist())).replace("inf", "DBL_MAX")
+    lines = textwrap.wrap(numbers, 90, break_on_hyphens=False)
+    return "{" + "\n    ".join(lines) + "}" if array.ndim else numbers

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.rule import REJECTED, DecisionRule
+from tasksense.core.gate import REJECTED
+from tasksense.core.rule import DecisionRule
 from tasksense.fitted.parts import Classifier, sensor_of
 from tasksense.fitted.runs import Run
 

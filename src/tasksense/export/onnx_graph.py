@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 
 from tasksense import __version__
+from tasksense.core.components import ComponentScores
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
-from tasksense.core.rule import INVALID, REJECTED, ComponentScores, DecisionRule
+from tasksense.core.gate import REJECTED, Gate
+from tasksense.core.rule import INVALID, DecisionRule
+from tasksense.core.scores import Scores
+from tasksense.core.skellam import SkellamScores
 from tasksense.fitted.parts import Classifier, decision_labels, policy_of
 
 _OPSET, _IR_VERSION = 17, 8  # ONNX 1.12, which old runtimes know too
@@ -90,19 +94,33 @@ def _decide(graph: _Graph, rule: DecisionRule) -> None:
     merits = scores if rule.costs is None else add("MatMul", probabilities, -1.0 * rule.costs)
     decisions = add("ArgMax", merits, axis=1, keepdims=0)
     if rule.gate is not None:
-        density = add("ReduceMax", _class_scores(graph, rule.gate.density), axes=[1], keepdims=0)
-        rejected = add("Less", density, float(rule.gate.threshold))
-        decisions = add("Where", rejected, REJECTED, decisions)
+        decisions = add("Where", _is_rejected(graph, rule.gate, scores), REJECTED, decisions)
     # Every comparison with NaN is false.
     finite = add("Less", add("ReduceSum", add("Abs", "readings"), [1], keepdims=0), np.inf)
     scored = add("Less", add("ReduceSum", sharpened, [1], keepdims=0), 1.0)
     add("Where", add("And", finite, scored), decisions, INVALID, output="class_index")
 
 
-def _class_scores(graph: _Graph, components: ComponentScores) -> str:
-    """(n, L), by the formula of `ComponentScores`, about the same origin as the library's."""
+def _is_rejected(graph: _Graph, gate: Gate, scores: str) -> str:
+    add, envelope = graph.add, gate.envelope
+    densities = scores if gate.density is None else _class_scores(graph, gate.density)
+    breaches = [add("Sub", float(gate.threshold), add("ReduceMax", densities, axes=[1]))]
+    if envelope is not None:
+        brightness = add("MatMul", "readings", envelope.weights[:, None])
+        breaches += [
+            add("Sub", envelope.lowest, "readings"),
+            add("Sub", float(envelope.dimmest), brightness),
+            add("Sub", brightness, float(envelope.brightest)),
+        ]
+    return add(
+        "Greater", add("ReduceMax", add("Concat", *breaches, axis=1), axes=[1], keepdims=0), 0.0
+    )
+
+
+def _quadratic_scores(graph: _Graph, components: ComponentScores) -> str:
+    """(n, K), about the same origin as the library's."""
     add = graph.add
-    origin, table, starts = components.table
+    origin, table, _ = components.table
     centred = add("Sub", "readings", origin)
     scores: Any = table[:, 0]
     if components.slopes is not None:
@@ -113,6 +131,34 @@ def _class_scores(graph: _Graph, components: ComponentScores) -> str:
         products = add("MatMul", centred, halved.reshape(-1, len(origin)).T)
         residuals = add("Add", add("Reshape", products, [0, *shifts.shape]), shifts)
         scores = add("Sub", scores, add("ReduceSumSquare", residuals, axes=[2], keepdims=0))
+    return scores
+
+
+def _skellam_scores(graph: _Graph, components: SkellamScores) -> str:
+    """(n, K)."""
+    add, plus, minus, undo = graph.add, components.plus, components.minus, components.undo
+    counts = add(
+        "Unsqueeze", add("Add", add("MatMul", "readings", undo.matrix.T), undo.offset), [1]
+    )
+    sizes, products = add("Abs", counts), add("Identity", plus * minus)
+    series: Any = 1.0
+    for term in map(float, range(components.n_terms, 0, -1)):
+        divisor = add("Mul", add("Add", sizes, term), term)
+        series = add("Add", add("Div", add("Mul", products, series), divisor), 1.0)
+    # |y| log(plus or minus), without a choice between them
+    even = add("Mul", sizes, np.log(plus * minus) / 2)
+    odd = add("Mul", counts, np.log(plus / minus) / 2)
+    terms = add("Add", add("Add", even, odd), add("Log", series))
+    return add("Add", add("ReduceSum", terms, [2], keepdims=0), components.offsets)
+
+
+_COMPONENT_SCORES: dict[str, Any] = {"components": _quadratic_scores, "skellam": _skellam_scores}
+
+
+def _class_scores(graph: _Graph, components: Scores) -> str:
+    """(n, L)."""
+    add, starts = graph.add, components.starts
+    scores = _COMPONENT_SCORES[components.kind](graph, components)
     sizes = np.diff(starts)[:, None]
     if sizes.max() == 1:
         return scores

@@ -1,6 +1,7 @@
 """An adaptive design with its stopping rule."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from tasksense.adaptive.policy import Policy
 from tasksense.adaptive.simulation import trace
 from tasksense.core.arrays import Array, Indices, Seed, generator, row_blocks
 from tasksense.core.estimate import Estimate
+from tasksense.core.gate import REJECTED
 from tasksense.core.linalg import softmax
-from tasksense.core.rule import REJECTED
-from tasksense.fitted.model import FittedModel
+from tasksense.core.noise import KeyedNoise
+from tasksense.fitted.model import FittedModel, noise_keys
 from tasksense.fitted.runs import Run
-from tasksense.fitting.chunked import map_rows
+from tasksense.fitting.chunked import is_lazy, map_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,27 +61,38 @@ class AdaptiveModel(FittedModel):
         return self._outcomes(self._rates(X), None)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """(n,) labels for full signals (n, N), measured without noise."""
-        return self.outcomes(X).labels
+        """(n,) labels for full signals (n, N), through the instrument's noise.
+
+        A signal's noise follows from its values and `random_state`, so every call gives the same.
+        """
+        return self.repeatable_outcomes(X).labels
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """(n, L) probabilities for full signals, measured without noise."""
-        return self.outcomes(X).probabilities
+        """(n, L) probabilities from the same runs."""
+        return self.repeatable_outcomes(X).probabilities
+
+    def repeatable_outcomes(self, X: ArrayLike) -> Outcomes:
+        """The runs behind `predict`."""
+        signals = self._signals(X)
+        rates = np.asarray(map_rows(self.policy_.bank.rates, signals))
+        signals = signals if is_lazy(signals) else np.asarray(signals)
+        keys = np.asarray(map_rows(partial(noise_keys, self.noise_seed_), signals))
+        return self._outcomes(rates, KeyedNoise(keys))
 
     def _rates(self, X: ArrayLike) -> Array:
         signals = self._signals(X)
         return np.asarray(map_rows(self.policy_.bank.rates, signals))
 
-    def _outcomes(self, rates: Array, rng: np.random.Generator | None) -> Outcomes:
+    def _outcomes(self, rates: Array, rng: np.random.Generator | KeyedNoise | None) -> Outcomes:
         policy = self.policy_
         labels, ends = np.empty((2, len(rates)), np.intp)
         scores = np.empty((len(rates), policy.n_classes))
         for rows in row_blocks(len(rates), 3 * len(policy.exposures)):
-            traces = trace(policy, rates[rows], rng)
+            source = rng.branch(rows, 0) if isinstance(rng, KeyedNoise) else rng
+            traces = trace(policy, rates[rows], source)
             ends[rows], scores[rows] = traces.last_steps(policy.threshold), traces.class_scores
             at = (np.arange(len(traces.labels)), ends[rows])
-            limit = np.inf if policy.misfit_limit is None else policy.misfit_limit
-            labels[rows] = np.where(traces.misfits[at] > limit, REJECTED, traces.labels[at])
+            labels[rows] = np.where(traces.rejected, REJECTED, traces.labels[at])
         probabilities = softmax(scores * policy.sharpness)
         return Outcomes(self._named(labels), probabilities, ends + 1, policy.spent[ends])
 

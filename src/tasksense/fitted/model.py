@@ -6,8 +6,25 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksense.core.arrays import Array, Indices, finite_array
+from tasksense.core.arrays import Array, Indices, finite_array, row_blocks
 from tasksense.core.errors import InputError
+from tasksense.core.noise import KeyedNoise
+from tasksense.fitted.columns import in_model_order
+from tasksense.fitting.hashing import row_hashes
+
+
+def noise_keys(seed: int, signals: np.ndarray) -> np.ndarray:
+    """(n,) for `KeyedNoise`. They follow from each signal's values, whatever its company.
+
+    Only about eight digits count, so that a trip through a text file changes nothing.
+    """
+    hashes, half = np.empty(len(signals), np.uint64), np.uint64(2**25)
+    for rows in row_blocks(len(signals), 100 * signals.shape[1]):
+        bits = np.add(signals[rows], 0.0, dtype=float, order="C").view(np.uint64)
+        bits += half
+        bits &= ~(half + half - np.uint64(1))
+        hashes[rows] = row_hashes(bits.view(float))
+    return KeyedNoise.seeded(hashes, seed).keys
 
 
 class FittedModel:
@@ -23,6 +40,9 @@ class FittedModel:
         "feature_names_",
         "wavelengths_",
         "image_shape_",
+        "noise_floor_",
+        "noise_seed_",
+        "set_aside_",
     )
     classes_: np.ndarray
     class_counts_: Indices
@@ -30,17 +50,14 @@ class FittedModel:
     priors_: Array
     reject_label_: Any
     n_features_in_: int
+    instrument: Any
+    noise_floor_: float
+    noise_seed_: int
+    set_aside_: Indices
 
     def _signals(self, X: Any) -> Any:
         """Full signals, checked but not copied: they may be memory-mapped or chunked."""
-        names = list(getattr(X, "columns", ()))
-        is_named = self.feature_names_ is not None and any(isinstance(n, str) for n in names)
-        if is_named and names != self.feature_names_:
-            raise InputError(
-                "The columns are not those that the model was fitted to. Pick them in the order of"
-                " its feature_names_."
-            )
-        return X
+        return in_model_order(X, self.n_features_in_, False, self.wavelengths_, self.feature_names_)
 
     def _describe_features(
         self,
@@ -67,12 +84,16 @@ class FittedModel:
 
     def _named(self, indices: Indices) -> np.ndarray:
         """Labels for class indices, where -1 is a rejection."""
+        is_whole = not len(indices) or (indices[0] if len(indices) == 1 else indices.min()) >= 0
+        return (self.classes_ if is_whole else self._label_table())[indices]
+
+    def _label_table(self) -> np.ndarray:
+        """The classes and the label of a rejection, in a type that holds them all."""
         if self.reject_label_ is None:
-            return self.classes_[indices]
+            return self.classes_
         alike = isinstance(self.reject_label_, str) == (self.classes_.dtype.kind in "US")
         plain = alike and self.classes_.dtype.kind not in "Ob"
-        labels = np.array([*self.classes_.tolist(), self.reject_label_], None if plain else object)
-        return labels[indices]
+        return np.array([*self.classes_.tolist(), self.reject_label_], None if plain else object)
 
     def _state(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._stored}

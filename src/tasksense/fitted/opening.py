@@ -3,17 +3,31 @@
 from typing import Any
 
 from tasksense.adaptive.policy import Policy
+from tasksense.core.components import ComponentScores
 from tasksense.core.drift import Drift
 from tasksense.core.estimate import Estimate
 from tasksense.core.files import PathLike
+from tasksense.core.gate import Envelope, Gate
 from tasksense.core.instrument import Instrument
-from tasksense.core.rule import ComponentScores, DecisionRule, Gate
+from tasksense.core.rule import DecisionRule
+from tasksense.core.skellam import SkellamScores
 from tasksense.fitted.adaptive import AdaptiveModel
 from tasksense.fitted.fixed import FixedModel
 from tasksense.fitting.variation import Variation
 from tasksense.storage import read_model
 
-PARTS = (ComponentScores, DecisionRule, Drift, Estimate, Gate, Instrument, Policy, Variation)
+PARTS = (
+    ComponentScores,
+    SkellamScores,
+    DecisionRule,
+    Drift,
+    Envelope,
+    Estimate,
+    Gate,
+    Instrument,
+    Policy,
+    Variation,
+)
 _MODELS = {"AdaptiveClassifier": AdaptiveModel, "CompressiveClassifier": FixedModel}
 
 
@@ -26,6 +40,7 @@ def open_model(path: PathLike) -> Any:
     def build(content: dict[str, Any]) -> Any:
         model = _MODELS[content["estimator"]]()
         model._restore(content["fitted"])
+        model.instrument = content["settings"]["instrument"]  # as given: it may hold `photons`
         return model
 
     return read_model(path, PARTS, build)

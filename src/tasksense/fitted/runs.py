@@ -10,8 +10,9 @@ from tasksense.adaptive.beliefs import Beliefs
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.errors import InputError
+from tasksense.core.gate import REJECTED
 from tasksense.core.linalg import softmax
-from tasksense.core.rule import REJECTED, DecisionRule
+from tasksense.core.rule import DecisionRule
 from tasksense.core.sensor import Sensor
 
 _THE_RUN = np.zeros(1, np.intp)
@@ -52,7 +53,7 @@ class Run:
         """Take the reading of the requested pattern. A refused reading leaves the run as it was."""
         _refuse_if(self.done)
         beliefs, policy = self._beliefs, self._policy
-        beliefs.absorb(_THE_RUN, _checked(reading))
+        beliefs.absorb(_THE_RUN, _checked(reading, policy.lowest_reading))
         out_of_steps = beliefs.n_steps == len(policy.exposures)
         self.done = bool(out_of_steps or not beliefs.promises[0] >= policy.threshold)
 
@@ -65,8 +66,8 @@ class Run:
     @property
     def label(self) -> Any:
         """The decision or, before the run is done, the leading class."""
-        index, limit = self._beliefs.class_scores.argmax(axis=1), self._policy.misfit_limit
-        if self.done and limit is not None and self._beliefs.misfits(_THE_RUN)[0] > limit:
+        index = self._beliefs.class_scores.argmax(axis=1)
+        if self.done and self._beliefs.rejected(_THE_RUN)[0]:
             index[0] = REJECTED
         return self._name(index).tolist()[0]
 
@@ -108,13 +109,15 @@ class FixedRun:
         self._readings = readings
 
 
-def _checked(reading: float) -> Array:
+def _checked(reading: float, lowest: float = -math.inf) -> Array:
     try:
         value = np.array(reading, dtype=float).reshape(1)
     except (TypeError, ValueError) as error:
         raise InputError(f"A reading is one number, not {reading!r}.") from error
     if not math.fabs(value[0]) < _LARGEST_READING:
         raise InputError(f"The reading is {value[0]}. Measure this pattern again.")
+    if value[0] < lowest:
+        raise InputError(f"The reading is {value[0]}, and a count cannot be negative. Give it raw.")
     return value
 
 

@@ -1,27 +1,37 @@
 """Judging a classifier on held-out readings, and setting how sure it may be."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.linalg import softmax
-from tasksense.core.rule import ComponentScores
+from tasksense.core.scores import Scores
 
 _LOG_SHARPNESS_RANGE = (-6.0, 1.5)
+_TAIL = 0.005
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Probabilities are softmax(sharpness * scores + shifts); `loss` is their Brier score."""
+    """Probabilities are softmax(sharpness * scores + shifts); `loss` is their Brier score.
+
+    `tail` is how far the best score of an unusual reading fell below that of a typical one.
+    """
 
     sharpness: float
     shifts: Array
     loss: float
+    tail: float
 
-    def shifted(self, scores: ComponentScores) -> ComponentScores:
+    def shifted(self, scores: Scores) -> Scores:
         """Scores that need only the sharpness."""
-        return replace(scores, offsets=scores.offsets + self.shifts[scores.owners] / self.sharpness)
+        return scores.shifted(self.shifts / self.sharpness)
+
+
+def tail_length(scores: Array) -> float:
+    """How far the lowest few scores lie below the median."""
+    return float(np.diff(np.quantile(scores, [_TAIL, 0.5]))[0])
 
 
 def calibrate(
@@ -61,4 +71,6 @@ def calibrate(
     errors = posteriors(best).astype(float)
     errors[truth] -= 1
     brier = float(np.vdot(errors, errors) / len(labels))
-    return Calibration(float(np.exp(best[0])), best[1] * leanings, brier)
+    return Calibration(
+        float(np.exp(best[0])), best[1] * leanings, brier, tail_length(scores.max(axis=1))
+    )

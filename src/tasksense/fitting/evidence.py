@@ -7,6 +7,7 @@ import numpy as np
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.linalg import fixed_signs
 from tasksense.fitting.optimism import Optimism, denoised
+from tasksense.fitting.rare_classes import with_borrowed_spread
 from tasksense.fitting.reduction import Reduction
 from tasksense.fitting.samples import Samples
 from tasksense.fitting.splits import stratified_folds
@@ -65,6 +66,10 @@ class Evidence:
             folds = [replace(one, training=optimism.corrected(one.training)) for one in folds]
         if signal_noise.any():
             folds = [_denoised(one, signal_noise) for one in folds]
+        folds = [
+            replace(one, training=with_borrowed_spread(one.training, reduction.copies, rng))
+            for one in folds
+        ]
         *folds, last = folds
         return cls(last.training, folds, last.held_out if apart.any() else None)
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
+from tasksense.core.components import ComponentScores
 from tasksense.core.linalg import invert_lower
 from tasksense.core.measured import SensorGradient
-from tasksense.core.rule import ComponentScores
 from tasksense.core.sensor import Sensor
 from tasksense.fitting.clusters import Mixture, fit_mixture
 from tasksense.fitting.feed_kernel import covariance_gradients, whiten
@@ -61,10 +61,11 @@ class Feed:
         roots = colour @ np.linalg.cholesky(mixture.covariances)
         return ComponentScores.gaussian(mixture.owners, mixture.weights, means, roots)
 
-    def clean(self, points: Array) -> Array:
-        """(rows, n) all that `draw` needs of points (n, d)."""
-        rows = self._rows if self._counting else self.frame.whitener @ self._gains
-        return rows.astype(points.dtype) @ points.T
+    def clean(self, points: Array, unit: float = 1.0) -> Array:
+        """(rows, n) all that `draw` needs of points (n, d), which are in that `unit`."""
+        if self._counting:
+            return (self._rows.astype(points.dtype) @ points.T) * np.full((1, 1), unit)
+        return (self.frame.whitener @ self._gains * unit).astype(points.dtype) @ points.T
 
     def draw(self, clean: Array, rng: np.random.Generator, smooth: bool = False) -> Array:
         """(M, n) float32 whitened readings. `pull_back` refers to the latest draw.
@@ -95,7 +96,7 @@ class Feed:
         whitened = self.draw(self.clean(self.samples.points)[:, rows], rng)
         return self.frame.origin + (invert_lower(self.frame.whitener) @ whitened).T
 
-    def pull_back(self, points: Array, in_whitened: Array) -> SensorGradient:
+    def pull_back(self, points: Array, in_whitened: Array, unit: float = 1.0) -> SensorGradient:
         """The gradient in the sensor, through the signals, the noise, the jitter and the frame."""
         samples, sensor, whitener = self.samples, self.sensor, self.frame.whitener
         in_total, in_blur = covariance_gradients(
@@ -107,13 +108,13 @@ class Feed:
         in_axes = in_total @ self._spread + in_blur @ self._jittered
         in_rest = 0.0 if samples.axes is None else in_blur @ self._left
         if not self._counting:
-            in_gains = samples.lift(in_axes + whitener.T @ (in_whitened @ points))
+            in_gains = samples.lift(in_axes + unit * whitener.T @ (in_whitened @ points))
             return SensorGradient.of(sensor, in_gains + in_rest, 0.0, 0.0)
         size, in_readings = sensor.n_measurements, whitener.T @ in_whitened
         in_light, in_level, in_time = self._through_noise(in_readings, np.diag(in_total) / 2)
         # One product for both, as each pass over the points or the axes is slow.
-        sums = np.vstack([in_whitened, in_light], dtype=points.dtype) @ points
-        both = samples.lift(np.vstack([in_axes + whitener.T @ sums[:size], sums[size:]]))
+        sums = np.vstack([in_whitened, in_light * unit], dtype=points.dtype) @ points
+        both = samples.lift(np.vstack([in_axes + unit * whitener.T @ sums[:size], sums[size:]]))
         in_rows = both[size:] + np.outer(in_level, samples.mean)
         return SensorGradient.of(sensor, both[:size] + in_rest, in_rows, in_time)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
+from tasksense.core.components import ComponentScores
 from tasksense.core.linalg import invert_lower, log_diagonal
-from tasksense.core.rule import ComponentScores
 from tasksense.fitting import head_kernel as compiled
 from tasksense.fitting.clusters import Mixture
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tasksense.core.arrays import Array
+from tasksense.fitting.rare_classes import are_rare
 from tasksense.fitting.samples import Samples
 
 _FEW_SIGNALS = 4
@@ -90,7 +91,7 @@ def _with_shrunk_means(samples: Samples, outside: float, copies: int) -> Samples
     uncertainty = 1 / counts - 1 / counts.sum()
     offsets = samples.class_means - counts @ samples.class_means / counts.sum()
     moves = np.zeros_like(offsets)
-    few = max(varied.sum() - 2, 0) * (counts <= _FEW_SIGNALS)
+    few = max(varied.sum() - 2, 0) * ((counts <= _FEW_SIGNALS) | are_rare(counts))
     for axes, scale, noise in (separating, 1.0, outside), (varied, samples.within[varied], few):
         energy = (offsets[:, axes] ** 2 / scale).sum(axis=1)
         share = np.minimum(noise * uncertainty, _MOST_SHRINKAGE * energy) / (energy + 1e-300)

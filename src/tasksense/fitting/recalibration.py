@@ -3,38 +3,51 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
-from tasksense.core.arrays import Array, Indices
+from tasksense.core.arrays import NO_WEIGHT, Array, Indices
+from tasksense.core.components import ComponentScores
 from tasksense.core.drift import Drift
 from tasksense.core.errors import InputError
-from tasksense.core.linalg import invert_lower, transposed
-from tasksense.core.rule import ComponentScores, DecisionRule, Gate
+from tasksense.core.estimate import Estimate
+from tasksense.core.gate import REJECTED
+from tasksense.core.linalg import softmax
+from tasksense.core.rule import DecisionRule
+from tasksense.core.scores import Scores
 from tasksense.fitting.calibration import calibrate
 from tasksense.fitting.clusters import fit_mixture
+from tasksense.fitting.intervals import counted_error
+from tasksense.fitting.rejection import lenient_threshold
 from tasksense.fitting.splits import independent_groups, stratified_folds
 
 _FOLDS = 5
-_CLEAR_MISFIT = 3.0  # for many readings; the misfit of a few strays further
+_NO_REPAIR, _NEW_FIT = "none", "a new classifier for the same patterns"
+_MOSTLY_REJECTED = 0.5
 _LIKELY_GAIN_ERROR = 0.5
 
 
-Repair = Callable[[Array, Indices], tuple[ComponentScores, Drift]]
+Repair = Callable[[Array, Indices], tuple[Scores, Drift]]
 
 
-def _typical_covariance(scores: ComponentScores) -> Array:
-    if scores.whiteners is None:  # Poisson counts
-        return np.diag(np.abs(scores.centres).mean(axis=0) + 1e-9)
-    roots = invert_lower(scores.whiteners)
-    return (roots @ transposed(roots)).mean(axis=0)
+@dataclass(frozen=True)
+class Recalibration:
+    """The `repair` that was made, in words, and the errors on the given readings.
+
+    `after` is cross-validated, and is None if they were too few for that.
+    """
+
+    repair: str
+    before: Estimate
+    after: Estimate | None
 
 
 @dataclass(frozen=True, eq=False)
 class _Repairs:
     """Ways to mend `scores`, which were made for mean readings `expected` (L, M)."""
 
-    scores: ComponentScores
+    scores: Scores
     expected: Array
     priors: Array
 
@@ -47,7 +60,7 @@ class _Repairs:
         errors = errors - offset
         present, places = np.unique(labels, return_inverse=True)
         scatter = errors - np.stack([errors[labels == c].mean(axis=0) for c in present])[places]
-        covariance = scatter.T @ scatter + size * _typical_covariance(self.scores)
+        covariance = scatter.T @ scatter + size * self.scores.covariance
         covariance /= len(labels) - len(present) + size
         # Readings of one signal stray together, so their gains are fitted jointly.
         precision, squares = np.linalg.pinv(covariance, 1e-14, hermitian=True), inputs.T @ inputs
@@ -62,32 +75,22 @@ class _Repairs:
             raise InputError("A reading is the same for every class. Check the instrument.")
         return Drift(np.eye(size) + change, offset - change @ centre)
 
-    def unchanged(self, readings: Array, labels: Indices) -> tuple[ComponentScores, Drift]:
+    def unchanged(self, readings: Array, labels: Indices) -> tuple[Scores, Drift]:
         return self.scores, Drift.none(readings.shape[1])
 
     def carried(
         self, readings: Array, labels: Indices, mixing: bool = False
-    ) -> tuple[ComponentScores, Drift]:
+    ) -> tuple[Scores, Drift]:
         drift = self.drift(readings, labels, mixing)
-        return drift.carry(self.scores), drift
+        return self.scores.carried(drift), drift
 
-    def refitted(self, readings: Array, labels: Indices) -> tuple[ComponentScores, Drift]:
+    def refitted(self, readings: Array, labels: Indices) -> tuple[Scores, Drift]:
         blur = np.diag(1e-9 * readings.var(axis=0) + 1e-300)
-        mixture = fit_mixture(readings, labels, self.priors, blur, np.random.default_rng(0))
+        priors = np.maximum(self.priors, NO_WEIGHT)
+        mixture = fit_mixture(readings, labels, priors, blur, np.random.default_rng(0))
         roots = np.linalg.cholesky(mixture.covariances)
         scores = ComponentScores.gaussian(mixture.owners, mixture.weights, mixture.means, roots)
-        return scores, self.drift(readings, labels, True)
-
-    def misfit(self, readings: Array, labels: Indices) -> float:
-        """How far the drift of a gain and an offset stands out: about 1 where there is none."""
-        expected = self.expected[labels]
-        rest = readings - self.drift(readings, labels, False).apply(expected)
-        size = readings.shape[1]
-        covariance = (rest.T @ rest + size * _typical_covariance(self.scores)) / (
-            len(labels) + size
-        )
-        explained = readings - expected - rest
-        return float(np.vdot(explained @ np.linalg.pinv(covariance, 1e-14), explained) / (2 * size))
+        return scores.ruling_out(self.priors == 0), self.drift(readings, labels, True)
 
 
 def recalibrated(
@@ -97,45 +100,66 @@ def recalibrated(
     readings: Array,
     labels: Indices,
     false_rejection: float | None,
-) -> tuple[DecisionRule, Drift]:
+) -> tuple[DecisionRule, Drift, Recalibration]:
     """The simplest repair that cross-validation cannot clearly better.
 
-    They are: none, unless the readings show a drift; a gain and offset a reading; a mixing of the
-    readings; and a new fit. `expected` (L, M) holds the mean readings that `rule` was made for.
+    They are: none; a gain and offset a reading; a mixing of the readings; and a new fit.
+    `expected` (L, M) holds the mean readings that `rule` was made for.
     """
-    ways = _Repairs(rule.scores, expected, priors)
-    repairs: list[Repair] = [ways.carried, partial(ways.carried, mixing=True)]
-    if ways.misfit(readings, labels) < _CLEAR_MISFIT * (1 + 3 * readings.shape[1] / len(labels)):
-        repairs.insert(0, ways.unchanged)
+    ways, decisions = _Repairs(rule.scores, expected, priors), rule.predict(readings)
+    repairs: dict[str, Repair] = {
+        _NO_REPAIR: ways.unchanged,
+        "a gain and an offset for each reading": ways.carried,
+        "a mixing of the readings": partial(ways.carried, mixing=True),
+    }
+    if np.mean(decisions == REJECTED) > _MOSTLY_REJECTED:
+        del repairs[_NO_REPAIR]
     if np.bincount(labels, minlength=len(priors)).min() >= 3:
-        repairs.append(ways.refitted)
-    repair, sharpness = _cross_validated(repairs, readings, labels, rule.sharpness)
-    scores, drift = repair(readings, labels)
-    gate = rule.gate
-    if gate is not None:
-        density, threshold = drift.carry(gate.density), gate.threshold
-        if false_rejection is not None and false_rejection * len(labels) >= 5:
-            threshold = float(
-                np.quantile(density.class_scores(readings).max(axis=1), false_rejection)
-            )
-        gate = Gate(density, threshold)
-    return replace(rule, scores=scores, sharpness=sharpness, gate=gate), drift
+        repairs[_NEW_FIT] = ways.refitted
+    groups = independent_groups(readings)
+    name, sharpness, after = _cross_validated(repairs, rule, readings, labels, groups)
+    scores, drift = repairs[name](readings, labels)
+    gate = rule.gate and rule.gate.carried(drift)
+    if gate is not None and name == _NEW_FIT and gate.density is None:
+        # The threshold belongs to the old scores.
+        gate = replace(gate, density=cast(ComponentScores, rule.scores.carried(drift)))
+    if gate is not None and name != _NO_REPAIR:
+        best = (gate.density or scores).class_scores(readings).max(axis=1)
+        if false_rejection is None:  # the drift is only an estimate
+            threshold = min(gate.threshold, lenient_threshold(best, len(labels)))
+            gate = replace(gate, threshold=threshold)
+        elif false_rejection * len(labels) >= 5:
+            gate = replace(gate, threshold=float(np.quantile(best, false_rejection)))
+    before = counted_error(decisions != labels, groups)
+    outcome = Recalibration(name, before, before if name == _NO_REPAIR else after)
+    return replace(rule, scores=scores, sharpness=sharpness, gate=gate), drift, outcome
 
 
 def _cross_validated(
-    repairs: list[Repair], readings: Array, labels: Indices, sharpness: float
-) -> tuple[Repair, float]:
-    fold = stratified_folds(labels, independent_groups(readings), _FOLDS, np.random.default_rng(0))
-    held = [fold == number for number in np.unique(fold[fold >= 0])]
-    best, to_beat = (repairs[0], sharpness), np.inf
-    for repair in repairs if held else ():
-        truth = np.concatenate([labels[out] for out in held])
-        scores = [
-            repair(readings[~out], labels[~out])[0].class_scores(readings[out]) for out in held
-        ]
-        verdict = calibrate(np.vstack(scores) * sharpness, truth, len(truth))
-        if verdict.loss < to_beat:
+    repairs: dict[str, Repair],
+    rule: DecisionRule,
+    readings: Array,
+    labels: Indices,
+    groups: Indices,
+) -> tuple[str, float, Estimate | None]:
+    """The name of the best repair, its sharpness and its error."""
+    fold = stratified_folds(labels, groups, _FOLDS, np.random.default_rng(0))
+    held = [np.flatnonzero(fold == number) for number in np.unique(fold[fold >= 0])]
+    best: tuple[str, float, Estimate | None] = (next(iter(repairs)), rule.sharpness, None)
+    if not held:
+        return best
+    rows, to_beat = np.concatenate(held), np.inf
+    for name, repair in repairs.items():
+        fits = [repair(np.delete(readings, out, 0), np.delete(labels, out))[0] for out in held]
+        scores = np.vstack(
+            [fit.class_scores(readings[out]) for fit, out in zip(fits, held, strict=True)]
+        )
+        verdict = calibrate(scores * rule.sharpness, labels[rows], len(rows))
+        sharpness = rule.sharpness * (1 if name == _NO_REPAIR else verdict.sharpness)
+        merits = scores if rule.costs is None else -softmax(scores * sharpness) @ rule.costs
+        error = counted_error(merits.argmax(axis=1) != labels[rows], groups[rows])
+        if verdict.loss < to_beat and (best[2] is None or error.value <= best[2].value):
+            best = (name, sharpness, error)
             # A freer repair must gain about a standard error, and at least one whole reading.
-            best = (repair, sharpness * verdict.sharpness)
-            to_beat = verdict.loss - np.sqrt(verdict.loss / len(truth)) / 2 - 2 / len(truth)
+            to_beat = verdict.loss - np.sqrt(verdict.loss / len(rows)) / 2 - 2 / len(rows)
     return best

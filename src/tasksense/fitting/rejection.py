@@ -1,16 +1,27 @@
-"""Thresholds for "none of these classes", set on signals that the fit never saw."""
+"""Setting the gate for "none of these classes"."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from tasksense.core.arrays import Array, amount
+from tasksense.core.arrays import Array, Indices, amount
+from tasksense.core.components import ComponentScores
 from tasksense.core.errors import InputError
-from tasksense.core.rule import Gate
+from tasksense.core.gate import Envelope, Gate
+from tasksense.core.instrument import Instrument
+from tasksense.core.scores import Scores
 from tasksense.core.sensor import Sensor
+from tasksense.fitting.calibration import tail_length
 from tasksense.fitting.evidence import Evidence
 from tasksense.fitting.feed import Feed
 
 _READINGS = 20_000
 _STRENGTH = 0.05
+# Real signals from another day or field stray several times as far as held-out ones do.
+_LENIENCE = 6.0
+_BRIGHTNESS_TAIL, _BRIGHTNESS_LENIENCE = 5e-4, 1.6
+_READ_NOISE_REACH = 6.0  # standard deviations
 
 
 def check_rate(false_rejection: float | None) -> float | None:
@@ -38,18 +49,115 @@ def rejection_threshold(scores: Array, rate: float, n_signals: int) -> float:
     )
 
 
-def fit_gate(evidence: Evidence, sensor: Sensor, rate: float, rng: np.random.Generator) -> Gate:
-    """A mixture fitted to the readings of `evidence.whole`, and a threshold on its density."""
+def lenient_threshold(
+    scores: Array, n_signals: int, held_out_tail: float = 0.0, power: float = 1.0
+) -> float:
+    """A score far below those of good readings. Few signals show less of the tail.
+
+    The scores fall as a log density does, raised to that `power`.
+    """
+    length = max(tail_length(scores), held_out_tail, 2.5)
+    return float(np.median(scores)) - (_LENIENCE * (1 + 20 / (n_signals + 10))) ** power * length
+
+
+def lowest_reading(instrument: Instrument) -> float:
+    """A count is never negative, but for its read noise."""
+    if not instrument.shot_noise or instrument.is_differential:
+        return -np.inf
+    return -_READ_NOISE_REACH * instrument.noise_variance**0.5 - 1e-6
+
+
+def light_range(light: Array, n_signals: int) -> tuple[Array, Array]:
+    """The least and the most that good signals may give, from the `light` (n, ...) of some.
+
+    Light varies by factors, so the range is set in logarithms, where darkness is far away. A lamp
+    that drifts by a fifth is no absurdity.
+    """
+    low, middle, high = np.quantile(light, [_BRIGHTNESS_TAIL, 0.5, 1 - _BRIGHTNESS_TAIL], axis=0)
+    middle, power = np.maximum(middle, 1e-150), _BRIGHTNESS_LENIENCE + 60 / (n_signals + 10)
+    down, up = (low / middle).clip(0, 1) ** power, (high / middle).clip(1, 1e6) ** (2 * power)
+    return middle * np.minimum(down, 0.8), middle * np.maximum(up, 1.5)
+
+
+def gate_for(
+    scores: Scores,
+    sensor: Sensor,
+    readings: Array,
+    labels: Indices,
+    n_signals: int,
+    held_out_tail: float = 0.0,
+) -> Gate:
+    """The default gate, which passes all that is anything like these labelled `readings`."""
+    means = np.stack([readings[labels == label].mean(axis=0) for label in np.unique(labels)])
+    places = np.unique(labels, return_inverse=True)[1]
+    scatter = readings - means[places]
+    density = None if scores.is_density else _blurred_counts(scores, scatter)
+    best = (density or scores).class_scores(readings).max(axis=1)
+    usual = (np.bincount(places, best) / np.bincount(places)).min() - held_out_tail / 5
+    weights: Array = np.zeros(sensor.n_measurements)
+    instrument, ends = sensor.instrument, (-np.inf, np.inf)
+    lowest = np.full(len(weights), lowest_reading(instrument))
+    if not instrument.has_negative_entries and (means >= 0).all():
+        weights, ends = _brightness_limits(readings, sensor, n_signals)
+    envelope = Envelope(lowest, weights, *ends, scatter.std(axis=0), float(usual))
+    return Gate(density, lenient_threshold(best, n_signals, held_out_tail), envelope)
+
+
+def _blurred_counts(scores: Scores, scatter: Array) -> ComponentScores:
+    """A Gaussian for each class, wide enough for a stray count."""
+    sizes = np.bincount(scores.owners)
+    means = np.add.reduceat(scores.centres, np.cumsum(sizes) - sizes) / sizes[:, None]
+    covariance = scatter.T @ scatter / len(scatter)
+    covariances = covariance + (np.abs(means)[:, None] + 1) * np.eye(len(covariance))
+    roots = np.linalg.cholesky(covariances)
+    return ComponentScores.gaussian(np.arange(len(sizes)), np.ones(len(sizes)), means, roots)
+
+
+def _brightness_limits(
+    readings: Array, sensor: Sensor, n_signals: int
+) -> tuple[Array, tuple[float, float]]:
+    """The sum of readings that varies least for its size, and the range that it may take."""
+    from scipy.optimize import nnls
+
+    light = readings - sensor.dark_counts
+    sizes = np.sqrt((light**2).mean(axis=0)) + 1e-300
+    triangle: Any = np.linalg.qr(np.column_stack([light / sizes, np.ones(len(light))]), mode="r")
+    weights = nnls(triangle[:, :-1], triangle[:, -1], maxiter=100 * len(sizes))[0] / sizes
+    dimmest, brightest = light_range(light @ weights, n_signals)
+    # This part of the noise does not fall with the light.
+    steady = np.sqrt(sensor.instrument.noise(0 * weights, sensor.exposures) @ weights**2)
+    dark = float(sensor.dark_counts @ weights)
+    if not dimmest > 0:
+        return weights, (-np.inf, np.inf)
+    return weights, (float(dimmest - steady) + dark, float(brightest) + dark)
+
+
+def fit_gate(
+    evidence: Evidence,
+    sensor: Sensor,
+    scores: Scores,
+    held_out_tail: float,
+    rate: float | None,
+    rng: np.random.Generator,
+) -> Gate:
+    """The default gate or, for a `rate` of false rejection, one with a density of its own."""
     samples, reserve = evidence.whole, evidence.reserve
+    rows = samples.drawn_rows(_READINGS // 2, rng, evenly=True)
+    readings = Feed(samples, sensor, samples.excess).readings(rows, rng)
+    n_signals = samples.n_groups if evidence.folds else _READINGS
+    gate = gate_for(scores, sensor, readings, samples.labels[rows], n_signals, held_out_tail)
+    if rate is None:
+        return gate
     if reserve is None:
         measured = samples.model().measured_by(sensor)
         density, n_signals = measured.density, _READINGS
-        readings = measured.sample(_READINGS, rng)[0]
+        new = measured.sample(_READINGS, rng)[0]
     else:
         density = Feed(samples, sensor, samples.jitter(_STRENGTH)).density(rng)
-        readings = Feed(reserve, sensor, reserve.excess).readings(
+        new = Feed(reserve, sensor, reserve.excess).readings(
             reserve.drawn_rows(_READINGS, rng), rng
         )
         n_signals = reserve.n_groups
-    best = density.class_scores(readings).max(axis=1)
-    return Gate(density, rejection_threshold(best, rate, n_signals))
+    threshold = rejection_threshold(density.class_scores(new).max(axis=1), rate, n_signals)
+    gate = gate_for(density, sensor, readings, samples.labels[rows], n_signals, held_out_tail)
+    return replace(gate, density=density, threshold=threshold)

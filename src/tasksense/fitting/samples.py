@@ -47,9 +47,10 @@ class Samples:
     def n_groups(self) -> int:
         return len(np.unique(self.groups))
 
-    def drawn_rows(self, count: int, rng: np.random.Generator) -> Indices:
-        """(count,) rows in order, each as often as the priors ask: a systematic sample."""
-        ends = np.cumsum((self.priors / np.maximum(self.counts, 1))[self.labels])
+    def drawn_rows(self, count: int, rng: np.random.Generator, evenly: bool = False) -> Indices:
+        """(count,) rows in order, each class as often as the priors ask or else `evenly`."""
+        shares = 1.0 if evenly else self.priors
+        ends = np.cumsum((shares / np.maximum(self.counts, 1))[self.labels])
         return np.searchsorted(ends[:-1], (np.arange(count) + rng.random()) * ends[-1] / count)
 
     @cached_property
@@ -64,6 +65,12 @@ class Samples:
         """
         spread = self.within + self.excess
         return self.excess + strength * np.minimum(spread, spread.mean())
+
+    @cached_property
+    def unit(self) -> float:
+        """A power of two near the points' size. In that unit they fit a 32-bit float."""
+        size = np.sqrt(self.within.sum() + np.vdot(self.between, self.between))
+        return float(2.0 ** np.round(np.log2(size))) if size else 1.0
 
     def in_own_axes(self) -> "Samples":
         """The same samples with the points as the signals."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from tasksense.core.arrays import Array, Indices, row_blocks
 from tasksense.core.errors import InputError
 from tasksense.fitting.hashing import group_hashes, row_hashes
+from tasksense.fitting.spikes import SpikeLimit, find_spikes
 
 MOST_ROWS = 30_000
 _MOST_VALUES = 100_000_000  # in a sample that stays in the caller's array
@@ -19,12 +21,16 @@ _LARGEST_VALUE = 1e100
 
 @dataclass(frozen=True, eq=False)
 class ClassStatistics:
-    """counts (L,), means (L, N), squares (L, N): summed squared deviations; lowest (N,)."""
+    """counts (L,), means (L, N), squares (L, N): summed squared deviations.
+
+    lowest and highest (N,) are the extremes of each feature.
+    """
 
     counts: Indices
     means: Array
     squares: Array
     lowest: Array
+    highest: Array
 
     @classmethod
     def of(cls, signals: Array, labels: Indices, n_classes: int) -> "ClassStatistics":
@@ -34,14 +40,15 @@ class ClassStatistics:
             means[label] = own.mean(axis=0)
             own -= means[label]
             squares[label] = np.einsum("in,in->n", own, own)
-        return cls(np.bincount(labels, minlength=n_classes), means, squares, signals.min(axis=0))
+        counts = np.bincount(labels, minlength=n_classes)
+        return cls(counts, means, squares, signals.min(axis=0), signals.max(axis=0))
 
-    def moments(self, priors: np.ndarray) -> tuple[Array, float]:
-        """The mean signal (N,) and the mean feature variance, with the classes weighted thus."""
+    def moments(self, priors: np.ndarray, passed: Array | float = 1.0) -> tuple[Array, float]:
+        """The mean (N,) and mean feature variance of signals times `passed`, under these priors."""
         shares = priors / priors.sum()
         mean = shares @ self.means
         spread = self.squares / self.counts[:, None] + (self.means - mean) ** 2
-        return mean, float((shares @ spread).mean())
+        return mean * passed, float((shares @ spread * passed**2).mean())
 
     def merged(self, other: "ClassStatistics") -> "ClassStatistics":
         """The statistics of both parts together (Chan, Golub and LeVeque's update)."""
@@ -49,8 +56,8 @@ class ClassStatistics:
         share = (other.counts / np.maximum(counts, 1))[:, None]
         gap = other.means - self.means
         squares = self.squares + other.squares + gap**2 * share * self.counts[:, None]
-        lowest = np.minimum(self.lowest, other.lowest)
-        return ClassStatistics(counts, self.means + gap * share, squares, lowest)
+        extremes = np.minimum(self.lowest, other.lowest), np.maximum(self.highest, other.highest)
+        return ClassStatistics(counts, self.means + gap * share, squares, *extremes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +65,8 @@ class Summary:
     """Exact class statistics, and a sample of the signals: `source[rows]`.
 
     The sample is the signals of lowest hash in each class, in the order of their hashes. It is
-    thus the same however the data were ordered or cut into parts. `labels`, `hashes` and `groups`
-    (or None) describe the sampled signals.
+    thus the same however the data were ordered or cut into parts. `labels`, `hashes`, `groups`
+    (or None) and `numbers`, their rows in the whole data set, describe the sampled signals.
     """
 
     statistics: ClassStatistics
@@ -68,6 +75,7 @@ class Summary:
     labels: Indices
     hashes: np.ndarray
     groups: np.ndarray | None
+    numbers: Indices
 
     @classmethod
     def of(
@@ -94,7 +102,8 @@ class Summary:
             hashes[rows] = row_hashes(block)
         assert statistics is not None
         grouped = None if groups is None else group_hashes(groups, len(signals))
-        whole = cls(statistics, signals, np.arange(len(signals)), labels, hashes, grouped)
+        every = np.arange(len(signals))
+        whole = cls(statistics, signals, every, labels, hashes, grouped, first_row + every)
         return whole._thinned(_MOST_VALUES)
 
     @property
@@ -112,7 +121,7 @@ class Summary:
         counts = np.zeros(n_classes, np.intp)
         means, squares = np.zeros((2, n_classes, len(old.lowest)))
         counts[places], means[places], squares[places] = old.counts, old.means, old.squares
-        statistics = ClassStatistics(counts, means, squares, old.lowest)
+        statistics = replace(old, counts=counts, means=means, squares=squares)
         return replace(self, statistics=statistics, labels=places[self.labels])
 
     def detached(self) -> "Summary":
@@ -133,6 +142,7 @@ class Summary:
             labels,
             np.concatenate([part.hashes for part in parts]),
             None if all(part.groups is None for part in parts) else np.concatenate(groups),
+            np.concatenate([part.numbers for part in parts]),
         ).detached()
 
     def _thinned(self, most_values: int) -> "Summary":
@@ -142,13 +152,35 @@ class Summary:
         place = np.arange(len(order)) - np.searchsorted(ordered, ordered)
         room = min(MOST_ROWS, most_values // self.source.shape[1])
         quota = np.searchsorted(np.cumsum(np.bincount(place)), room, side="right")
-        kept = order[place < max(quota, _LEAST_PER_CLASS)]
-        groups = None if self.groups is None else self.groups[kept]
-        return Summary(
-            self.statistics,
-            self.source,
-            self.rows[kept],
-            self.labels[kept],
-            self.hashes[kept],
-            groups,
+        return self._only(order[place < max(quota, _LEAST_PER_CLASS)])
+
+    def _only(self, kept: np.ndarray) -> "Summary":
+        parts = (self.rows, self.labels, self.hashes, self.groups, self.numbers)
+        sampled: list[Any] = [None if part is None else part[kept] for part in parts]
+        return Summary(self.statistics, self.source, *sampled)
+
+    def without_spikes(self) -> tuple["Summary", Indices, SpikeLimit | None]:
+        """The summary of the sound signals, and the numbers of the sampled ones that are not.
+
+        If signals outside the sample may have spikes too, the limit that they pass comes third.
+        """
+        old = self.statistics
+        spiked, limit = find_spikes(lambda at: self.source[self.rows[at]], self.labels)
+        is_suspect = (
+            not self.is_complete and limit.is_passed(np.stack([old.lowest, old.highest])).any()
         )
+        if not (spiked.any() or is_suspect):
+            return self, np.empty(0, np.intp), None
+        # A spike's square cannot be taken back out of a sum, so the sample stands in for all.
+        sound, n_classes = self._only(~spiked), len(old.counts)
+        parts = (
+            ClassStatistics.of(
+                np.asarray(self.source[sound.rows[at]], float), sound.labels[at], n_classes
+            )
+            for at in row_blocks(len(sound.rows), self.source.shape[1])
+        )
+        new = reduce(ClassStatistics.merged, parts)
+        counts = old.counts - np.bincount(self.labels[spiked], minlength=n_classes)
+        squares = new.squares * (counts / np.maximum(new.counts, 1))[:, None]
+        sound = replace(sound, statistics=replace(new, counts=counts, squares=squares))
+        return sound, np.sort(self.numbers[spiked]), limit if is_suspect else None

@@ -12,7 +12,7 @@ import numpy as np
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 4 * 2**30
 _HEADER = "tasksense_model"
 _DAMAGE = (
@@ -62,7 +62,8 @@ def read_model(path: PathLike, known: Iterable[type], build: Callable[[Any], Any
                     raise ValueError(f"it unpacks to more than the limit of {MOST_BYTES} bytes")
                 header = json.loads(arrays[_HEADER].tobytes())
                 if header["version"] <= FORMAT_VERSION:
-                    return build(_decoded(header["content"], arrays, types))
+                    content = _decoded(header["content"], arrays, types)
+                    return build(_from_format_1(content) if header["version"] == 1 else content)
         except (OSError, *_DAMAGE) as error:
             raise InputError(
                 f"{path} is damaged ({error}). Restore it or design it again."
@@ -71,6 +72,12 @@ def read_model(path: PathLike, known: Iterable[type], build: Callable[[Any], Any
         f"{path} has format version {header['version']}, and this tasksense reads up to"
         f" {FORMAT_VERSION}. Upgrade tasksense."
     )
+
+
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    seed = content["settings"]["random_state"] or 0
+    added = {"noise_floor_": 0.0, "noise_seed_": seed, "set_aside_": np.empty(0, np.intp)}
+    return content | {"fitted": content["fitted"] | added}
 
 
 def _encoded(value: Any, name: str, arrays: dict[str, Any]) -> Any:
