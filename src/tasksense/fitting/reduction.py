@@ -6,7 +6,7 @@ import numpy as np
 
 from tasksense.core.arrays import Array, Indices, row_blocks
 from tasksense.core.linalg import fixed_signs, principal_axes
-from tasksense.fitting.splits import joined_groups
+from tasksense.fitting.splits import joined_groups, with_repeats
 from tasksense.fitting.summary import Summary
 from tasksense.fitting.variation import Variation
 
@@ -72,7 +72,9 @@ class Reduction:
             points[block] = reduced = centred[block] @ cast
             if axes.shape[1] >= MOST_AXES:
                 leftover += ((centred[block] - reduced @ cast.T) ** 2).sum(axis=0) / len(rows)
-        groups = np.repeat(joined_groups(summary.hashes, summary.groups), copies)
+        groups = joined_groups(summary.hashes, summary.groups)
+        groups = with_repeats(groups, summary.source, summary.rows, summary.labels, summary.hashes)
+        groups = np.repeat(groups, copies)
         mean = origin + offset * unit
         points *= unit
         return cls(mean, axes, points, labels, groups, leftover * unit**2, copies)

@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 
 from tasksense.core.arrays import Array, Indices, amount, finite_array, whole_number
 from tasksense.core.errors import InputError
-from tasksense.fitting.splits import independent_groups, stratified_folds
+from tasksense.fitting.hashing import group_hashes
+from tasksense.fitting.splits import joined_groups, signal_hashes, stratified_folds, with_repeats
 
 _MANY_GROUPS = 2000  # from here on, three folds leave enough to train on
 _BLOCKS = 100
@@ -43,7 +44,7 @@ class Holdout:
         if not self.folds:
             return (
                 f"The data are too few to hold any out: no class has two independent {self.unit},"
-                " one to learn from and one to test."
+                f" one to learn from and one to test.{self.detail}"
             )
         return (
             f"Cross-validated in {len(self.folds)} folds over {self.n_groups} independent"
@@ -68,16 +69,21 @@ def hold_out(
 ) -> Holdout:
     """Stratified folds of whole groups, each with every class in training.
 
-    With `positions` (n, d) and no `groups`, the groups are square blocks of side `block_size`.
-    Signals within `buffer` of a training signal are not tested. Trimming the test side rather
+    Equal rows and unmarked repeat scans join the groups. With `positions` (n, d) and no `groups`,
+    the groups are square blocks of side `block_size`. Signals within `buffer` of a training signal,
+    or with a repeat in training, are not tested. Trimming the test side rather
     than the training side lets a class that fills a single patch survive.
     """
+    if positions is None and (block_size is not None or buffer is not None):
+        raise InputError("block_size and buffer need the signals' positions. Give those too.")
+    hashes = signal_hashes(X)
+    marked = joined_groups(hashes, None if groups is None else group_hashes(groups, len(X)))
+    samples = with_repeats(marked, X, np.arange(len(X)), labels, hashes)
+    found = _found(marked, samples)
     if positions is None:
-        if block_size is not None or buffer is not None:
-            raise InputError("block_size and buffer need the signals' positions. Give those too.")
-        units = independent_groups(X, groups)
-        unit = "signals" if units.max() + 1 == len(X) else "groups"
+        units, unit = samples, "signals" if samples.max() + 1 == len(X) else "groups"
         detail = " Equal signals count as one group." * (groups is None and unit == "groups")
+        unit, detail = ("samples", found) if found else (unit, detail)
         return Holdout(units, _folds(labels, units, n_folds, rng), unit, detail)
     places = finite_array(positions, "the positions", 2)
     if len(places) != len(X):
@@ -90,12 +96,23 @@ def hold_out(
         units = np.unique(corners, axis=0, return_inverse=True)[1].ravel()
         unit, detail = "blocks", f" A block is {side:g} pixels across."
     else:
-        units, unit, detail = independent_groups(X, groups), "groups", ""
-    copies = independent_groups(X)
-    folds = (_buffered(fold, places, gap, copies) for fold in _folds(labels, units, n_folds, rng))
+        units, unit, detail = samples, "groups", ""
+    folds = (_buffered(fold, places, gap, samples) for fold in _folds(labels, units, n_folds, rng))
     kept = tuple(fold for fold in folds if len(fold.test))
-    detail += f" Pixels within {gap:g} of a training pixel are not tested."
+    detail += f" Pixels within {gap:g} of a training pixel are not tested.{found}"
     return Holdout(units, kept, unit, detail)
+
+
+def _found(marked: Indices, samples: Indices) -> str:
+    """What the search for repeats added to the `marked` groups, in words."""
+    joined = np.bincount(samples[np.unique(marked, return_index=True)[1]]) > 1
+    if not joined.any():
+        return ""
+    count = int(joined.sum())
+    return (
+        f" Repeat scans were found: {joined[samples].sum()} of the {len(samples)} signals are so"
+        f" alike that they count as {count} sample{'s' * (count > 1)}."
+    )
 
 
 def _folds(
@@ -113,7 +130,7 @@ def _default_side(places: Array) -> float:
     return float(max(_LEAST_BLOCK, round((len(places) / _BLOCKS) ** (1 / places.shape[1]))))
 
 
-def _buffered(fold: Fold, places: Array, gap: float, copies: Indices) -> Fold:
+def _buffered(fold: Fold, places: Array, gap: float, samples: Indices) -> Fold:
     distances = KDTree(places[fold.train]).query(places[fold.test], p=np.inf)[0]
-    is_copy = np.isin(copies[fold.test], copies[fold.train])
-    return Fold(fold.train, fold.test[(distances > gap) & ~is_copy])
+    is_repeat = np.isin(samples[fold.test], samples[fold.train])
+    return Fold(fold.train, fold.test[(distances > gap) & ~is_repeat])
