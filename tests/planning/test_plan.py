@@ -79,9 +79,10 @@ def test_labels_that_only_repeats_could_teach_are_out_of_reach(jitter):
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 6)
     X = rng.standard_normal((30, 60))[groups] + jitter * rng.standard_normal((180, 60))
-    assert not plan(X, groups % 2, 0.2, QUIET, groups if jitter else None, **QUICK).is_met
-    if jitter:
-        assert plan(X, groups % 2, 0.2, QUIET, **QUICK).is_met  # the leak that groups stop
+    for marks in (groups, None):
+        result = plan(X, groups % 2, 0.2, QUIET, marks, **QUICK)
+        assert not result.is_met and "over 30 independent" in result.evidence
+        assert ("Repeat scans were found" in str(result)) == (jitter > 0 and marks is None)
 
 
 def test_too_few_signals_and_how_many_would_do():
@@ -209,7 +210,7 @@ def test_bad_input_is_named(change, words):
 
 def test_a_slice_of_the_benchmark_keeps_the_promise():
     run = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "planner.py")["run_problem"]
-    outcomes = [run(seed) for seed in range(3)]
+    outcomes = [run(*one) for one in enumerate(["small", "grouped", "large", "scans shuffled"])]
     given = [outcome for outcome in outcomes if outcome.planned]
     assert len(given) >= 2 and all(outcome.holds for outcome in given)
     assert all(outcome.is_near_least for outcome in outcomes if outcome.kind == "large")

@@ -62,7 +62,7 @@ def _runs(
         judge.data.to_fit(fold.train), judge.labels[fold.train], judge.repeats(fold.train)
     )
     policy = unhurried(classifier.policy_)
-    rates = np.repeat(judge.data.rates(policy.bank, fold.test), draws, axis=0)
+    rates = judge.rates(policy.bank, fold.test, draws)
     traces = trace(policy, rates, np.random.default_rng(judge.seed))
     curve = cost_curve(policy, traces, np.repeat(judge.labels[fold.test], draws))
     affordable = np.searchsorted(curve.mean_costs, budgets, side="right") - 1

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from tasksense.core.arrays import Array, Indices
+from tasksense.core.arrays import Array, Indices, row_blocks
 from tasksense.core.class_model import ClassModel
 from tasksense.core.instrument import Instrument
 from tasksense.core.linalg import principal_axes
@@ -30,6 +30,7 @@ MOST_READ = 30_000  # signals of a fold, for all but its test of a fixed design
 _NEIGHBOURS, _NEIGHBOUR_VALUES = 10_000, 50_000_000
 _READINGS = 20_000  # in all folds together: the noise's own scatter is then about 0.2%
 _MOST_DRAWS = 100
+_VARIED_VALUES = 500_000  # in a fold, unless one version of each signal takes more
 _PLENTY = 500  # tested groups, from which a trial may stop before the last fold
 _THEORY_SIGNALS = 500  # of each class
 
@@ -116,7 +117,9 @@ class CrossValidation:
         def nearest(fold: Fold) -> Tally:
             most = min(_NEIGHBOURS, _NEIGHBOUR_VALUES // self.n_features)
             fold = Fold(*(self.data.thinned(rows, most) for rows in (fold.train, fold.test)))
-            train, test = (self.data.copied(rows)[:, usable] for rows in (fold.train, fold.test))
+            rng = np.random.default_rng(self.seed)
+            parts = (self._varied(self.data.copied(rows), rng) for rows in (fold.train, fold.test))
+            train, test = (part[:, usable] for part in parts)
             neighbours = KNeighborsClassifier(1).fit(train, self.labels[fold.train])
             return self.tally(fold, neighbours.predict(test)[:, None])
 
@@ -193,8 +196,26 @@ class CrossValidation:
 
     def _read(self, sensor: Sensor, rows: Indices) -> Array:
         """(len(rows) * draws, M): each signal's readings in turn, all with fresh noise."""
-        rates, rng = self.data.rates(sensor, rows), np.random.default_rng([self.seed, rows[0]])
-        return sensor.draw(np.repeat(rates, self.draws, axis=0), rng)
+        rng = np.random.default_rng([self.seed, rows[0]])
+        return sensor.draw(self.rates(sensor, rows, self.draws), rng)
+
+    def rates(self, sensor: Sensor, rows: Indices, draws: int) -> Array:
+        """(len(rows) * draws, M): each signal's rates in turn, under the stated variation."""
+        if not self.template.variation:
+            return np.repeat(self.data.rates(sensor, rows), draws, axis=0)
+        # Varying whole signals is dear, so the draws take turns at a few versions of each.
+        count = max(1, min(draws, _VARIED_VALUES // (len(rows) * self.n_features)))
+        rng, is_light = np.random.default_rng([self.seed, 1]), sensor.instrument.shot_noise
+        parts = []
+        for block in row_blocks(len(rows), count * self.n_features):
+            signals = self._varied(np.repeat(self.data.copied(rows[block]), count, axis=0), rng)
+            parts.append(sensor.rates(np.maximum(signals, 0) if is_light else signals))
+        rates = np.concatenate(parts).reshape(len(rows), count, -1)
+        return rates[:, np.arange(draws) % count].reshape(len(rows) * draws, -1)
+
+    def _varied(self, signals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        variation = self.template.variation
+        return variation.apply(signals.astype(float), rng) if variation else signals
 
 
 def _neighbour(fits: Mapping[Setting, Any], setting: Setting) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tasksense.core.arrays import Array, Indices
 from tasksense.planning.goal import Goal
+from tasksense.planning.tables import Curves
 
 _MOST_NAMES = 5
 _NEGLECTED = 0.5  # the error of a class that is missed more often than found
@@ -28,12 +29,23 @@ def untested_notes(classes: np.ndarray, tested_labels: Indices) -> list[str]:
 
 
 def estimator_notes(classifier: Any) -> list[str]:
-    notes = []
-    if classifier.variation is not None:
-        notes.append("The test signals were read as they are, without the stated variation.")
-    if classifier.false_rejection is not None:
-        notes.append("The error is counted with rejection turned off.")
-    return notes
+    if classifier.false_rejection is None:
+        return []
+    return ["The error is counted with rejection turned off."]
+
+
+def baseline_notes(
+    baselines: Curves, cheaper: Sequence[float], quantity: str, target: float
+) -> list[str]:
+    """Names a baseline that meets the target at one of the `cheaper` amounts, cheapest first."""
+    for amount in cheaper:
+        for name, curve in baselines.items():
+            if amount in curve and curve[amount].high <= target:
+                return [
+                    f"The “{name}” patterns seem to meet the target with less ({quantity}:"
+                    f" {amount:.3g}). Plan again with the method '{name}' to confirm it."
+                ]
+    return []
 
 
 def target_notes(goal: Goal, target: float, classes: np.ndarray, confusion: Array) -> list[str]:

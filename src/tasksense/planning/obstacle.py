@@ -1,6 +1,7 @@
 """Why a target is out of reach."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any, Literal
@@ -9,13 +10,16 @@ import numpy as np
 
 from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
+from tasksense.designs.request import most_measurements
 from tasksense.planning.goal import MISS, Goal
 from tasksense.planning.judge import Judge, Trial, any_will_do
 from tasksense.planning.ladder import Setting
 from tasksense.planning.search import Search
 from tasksense.planning.tally import Tally
 
-Cause = Literal["too few signals", "no signal", "noise", "too few measurements", "overlap"]
+Cause = Literal[
+    "too few signals", "no signal", "noise", "too few measurements", "patterns", "overlap"
+]
 
 _QUIET = 1e-8  # of the signals' variance: a noise too small to matter
 _IDEAL_MEASUREMENTS = 16
@@ -47,15 +51,18 @@ def nothing_to_test(judge: Judge, target: float) -> Obstacle:
     return Obstacle("too few signals", f"{judge.evidence}{_at_best(needed)} {advice}", needed)
 
 
-def find_obstacle(search: Search, variance: float) -> Obstacle:
-    """For a `search` in which no rung passed, on signals of that mean feature `variance`."""
+def find_obstacle(search: Search, variance: float, baselines: Sequence[Setting]) -> Obstacle:
+    """For a `search` in which no rung passed, on signals of that mean feature `variance`.
+
+    `baselines` were tried beside it. The explanation agrees with them and with the search's curve.
+    """
     judge, goal, target = search.judge, search.judge.goal, search.target
     tally = judge.trial(search.setting(search.best)).tally
     flawless = _flawless(goal, tally.labels, tally.groups)
     at_best = _signals_needed(goal, flawless, target, MISS)
     if search.curve[search.best].value <= target or at_best is None:
         return _too_few_signals(search, tally)
-    obstacle = _limit_of_the_signals(search, variance)
+    obstacle = _limit_of_the_signals(search, variance, baselines)
     if judge.holdout is None or goal.estimate(flawless).high <= target:
         return obstacle
     needed = _rounded(at_best * judge.holdout.n_groups / tally.n_groups)
@@ -76,15 +83,17 @@ def _too_few_signals(search: Search, tally: Tally) -> Obstacle:
         text += (
             f" About {needed} independent {holdout.unit} would do; there are {holdout.n_groups}."
         )
-    if search.best == search.ladder.upward[-1] > search.ladder.upward[0]:
+    if len(search.curve) > 1 and _more_may_help(search):
         text += " The error was still falling where the search ended, so spending more may also do."
     return Obstacle("too few signals", text, needed)
 
 
-def _limit_of_the_signals(search: Search, variance: float) -> Obstacle:
+def _limit_of_the_signals(
+    search: Search, variance: float, baselines: Sequence[Setting]
+) -> Obstacle:
     """Takes away the noise, then the instrument, and sees when the target comes within reach."""
     judge, goal, target = search.judge, search.judge.goal, search.target
-    silent, clearest = _idealised(search, variance)
+    silent, clearest = _idealised(search, variance, baselines)
     without_noise, all_features = silent.estimate(), clearest.estimate()
     first, second = judge.classes[list(goal.closest_pair(clearest.confusion))].tolist()
     with_all = (
@@ -99,11 +108,8 @@ def _limit_of_the_signals(search: Search, variance: float) -> Obstacle:
             f" {goal.show(without_noise.value)}. Lower the noise, or allow more time."
         )
     elif all_features.value <= target:
-        cause = "too few measurements"
-        text = (
-            f"{with_all}, so the limit is what this instrument can measure. Allow more"
-            " measurements, or a freer kind of pattern."
-        )
+        cause, remedy = _limit_of_the_design(search)
+        text = f"{with_all}. {remedy}"
     elif all_features.low <= target:
         cause = "too few signals"
         text = (
@@ -125,23 +131,62 @@ def _limit_of_the_signals(search: Search, variance: float) -> Obstacle:
     return Obstacle(cause, text, None, without_noise, all_features, (first, second))
 
 
-def _idealised(search: Search, variance: float) -> tuple[Trial, Trial]:
-    """The most measurements tried, without noise; and the best of all that see full signals."""
+def _more_may_help(search: Search) -> bool:
+    """Whether the error was still falling at a limit that the user can raise."""
+    if search.ladder.quantity != "measurements":
+        return search.is_still_falling
+    widest = search.setting(max(search.curve))
+    most = most_measurements(widest.instrument, search.judge.n_features)
+    return search.is_still_falling and widest.n_measurements < most
+
+
+def _limit_of_the_design(search: Search) -> tuple[Cause, str]:
+    """The cause and the remedy where the full signals meet the target, and the patterns do not."""
+    best = search.setting(search.best)
+    is_free = best.instrument.patterns == "real"
+    if search.ladder.quantity != "measurements" or _more_may_help(search):
+        return "too few measurements", (
+            "So the limit is what this instrument can measure. Allow more measurements"
+            f"{'' if is_free else ', or a freer kind of pattern'}."
+        )
+    no_more = f"Measurements beyond {best.n_measurements} do not help."
+    if not is_free:
+        return "patterns", f"{no_more} Allow a freer kind of pattern, or train on more signals."
+    if search.judge.holdout is None:
+        return "patterns", f"{no_more} Try another design method, or less noise."
+    return "too few signals", f"{no_more} Patterns that do as well take more signals to learn."
+
+
+def _idealised(
+    search: Search, variance: float, baselines: Sequence[Setting]
+) -> tuple[Trial, Trial]:
+    """The instrument at its best without noise; and the best of all that was tried."""
     judge, widest = search.judge, search.setting(max(search.curve))
+    best = search.setting(search.best)
     untimed = replace(widest.instrument, total_time=None, overhead=0.0)
     quiet = replace(untimed, shot_noise=False, dark_rate=0.0, noise_variance=_QUIET * variance)
-    silent = widest if widest.instrument.is_noiseless else replace(widest, instrument=quiet)
     ideal = Instrument(noise_variance=quiet.noise_variance, response=quiet.response, off=quiet.off)
-    settings = (silent, search.setting(search.best))
+
+    def silenced(setting: Setting) -> Trial:
+        silent = setting if setting.instrument.is_noiseless else replace(setting, instrument=quiet)
+        return judge.trial(silent, any_will_do)
+
+    silent = silenced(widest)
+    if silent.estimate().value > search.target and best.n_measurements < widest.n_measurements:
+        silent = _least(silent, silenced(best))
     unlimited = judge.all_features(ideal)
-    trials = [*(judge.trial(one, any_will_do) for one in settings), *unlimited]
+    trials = [silent, *(judge.trial(one, any_will_do) for one in (best, *baselines)), *unlimited]
     is_optimal = bool(unlimited) and judge.holdout is None  # the MAP rule of a class model
     count = min(_IDEAL_MEASUREMENTS, int(ideal.usable(judge.n_features).sum()))
     is_narrow = widest.n_measurements < count or quiet.patterns != "real"
     is_unmet = min(trial.estimate().value for trial in trials) > search.target
     if is_narrow and is_unmet and not is_optimal:
         trials.append(judge.trial(Setting(count, ideal), any_will_do))
-    return trials[0], min(trials, key=lambda trial: trial.estimate().value)
+    return silent, _least(*trials)
+
+
+def _least(*trials: Trial) -> Trial:
+    return min(trials, key=lambda trial: trial.estimate().value)
 
 
 def _at_best(needed: int | None) -> str:

@@ -23,7 +23,7 @@ from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import hold_out
 from tasksense.planning.judge import Judge, curves_by_method
 from tasksense.planning.ladder import Budget, Setting
-from tasksense.planning.notes import estimator_notes, target_notes, untested_notes
+from tasksense.planning.notes import baseline_notes, estimator_notes, target_notes, untested_notes
 from tasksense.planning.obstacle import find_obstacle, nothing_to_test
 from tasksense.planning.result import Plan
 from tasksense.planning.search import Search
@@ -82,7 +82,7 @@ def plan(
         A share, such as 0.05; with `costs`, the mean cost of a decision.
     groups
         (n,) equal for repeats of one sample, which are then held out together. Equal rows always
-        are.
+        are, and so are scans that are far closer to each other than to the rest of their class.
     metric
         "overall", "balanced", "worst" (the worst class's error) or "cost" (the default with
         `costs`). The patterns and the classifier are fitted for it.
@@ -104,7 +104,7 @@ def plan(
     n_folds
         By default 5, or 3 on large data.
     variation, signal_noise, false_rejection, reject_label
-        As for `CompressiveClassifier`.
+        As for `CompressiveClassifier`. The test signals are varied too.
     wavelengths, feature_names, image_shape
         As for its `fit`.
     """
@@ -185,8 +185,15 @@ def _searched(
     rung = search.best if answer is None else answer
     setting, error = search.setting(rung), search.curve[rung]
     confusion, obstacle, notes = judge.trial(setting).confusion, None, list(blank.notes)
+    tried = {ladder.amount(step): search.setting(step) for step in sorted(search.curve)}
+    curves = {name: {ladder.amount(step): search.curve[step] for step in sorted(search.curve)}}
+    compared = _spread(tried, ladder.amount(rung))
+    beside = curves_by_method(judge, compared, baselines, stage(progress, 0.7, 0.9))
+    cheaper = [ladder.amount(s) for s in sorted(search.curve) if answer is None or s < answer]
+    notes += baseline_notes(beside, cheaper, ladder.quantity, target)
     if answer is None:
-        obstacle = find_obstacle(search, budget.variance)
+        others = [replace(one, method=way) for way in baselines for one in compared.values()]
+        obstacle = find_obstacle(search, budget.variance, others)
     else:
         notes += target_notes(judge.goal, target, judge.classes, confusion)
         if answer in ladder.downward[-1:]:
@@ -196,10 +203,6 @@ def _searched(
             f"The interval is widened to {1 - search.miss(rung):.1%} for the near misses tried"
             " before it, which could have passed by luck."
         )
-    tried = {ladder.amount(step): search.setting(step) for step in sorted(search.curve)}
-    curves = {name: {ladder.amount(step): search.curve[step] for step in sorted(search.curve)}}
-    compared = _spread(tried, ladder.amount(rung))
-    curves |= curves_by_method(judge, compared, baselines, stage(progress, 0.7, 0.9))
     noise_quantity, noise_settings = budget.sweep(setting)
     return replace(
         blank,
@@ -207,7 +210,7 @@ def _searched(
         obstacle=obstacle,
         nearest=ladder.amount(rung),
         nearest_classifier=judge.classifier(setting),
-        curves=curves,
+        curves=curves | beside,
         confusion=confusion,
         theory=theory_of(judge, tried, setting.instrument),
         notes=tuple(notes),

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from tasksense.core.estimate import Estimate
 from tasksense.planning.goal import MISS
 from tasksense.planning.judge import Judge
@@ -11,11 +13,14 @@ from tasksense.planning.ladder import Ladder, Setting
 _CLEARLY_UNMET = 0.6  # a narrow interval will do to give up, as that breaks no promise
 _NEAR = 1.5  # times the target: close enough for a rung between two others to meet it
 _STALLED_RUNGS = 3
+_MOST_LOOKS, _MOST_SECOND_LOOKS = 11, 4  # these keep a plan near ten fits
 
 
 @dataclass
 class Search:
-    """Doubles, then bisects. `curve` holds each rung's estimate, in the order of the looks.
+    """Doubles, bisects, then goes back to smaller M that may still pass.
+
+    `curve` holds each rung's estimate, in the order of the looks.
 
     A close call is a rung that failed while its interval held the target. Each one was a chance
     to pass by luck, so after k of them an interval misses 5% / (k + 1)^2 of the time. The upper
@@ -29,15 +34,18 @@ class Search:
     curve: dict[int, Estimate] = field(default_factory=dict)
     close_calls: dict[int, int] = field(default_factory=dict)
     retried: set[int] = field(default_factory=set)
+    second_looks: int = 0
 
     def lowest_passing(self) -> int | None:
         """The answer, or None if no rung passes. It, or else `best`, is judged on every fold."""
         completed = set()
         while True:
             answer = self._bracket()
-            rung = self.best if answer is None else answer
             if answer is not None and self._passes_afresh(answer - 1):
                 continue
+            if self.ladder.quantity == "measurements" and self._finds_lower(answer):
+                continue
+            rung = self.best if answer is None else answer
             if rung in completed:
                 return answer
             completed.add(rung)
@@ -47,6 +55,11 @@ class Search:
     def best(self) -> int:
         """The rung of least error; of equal ones, the cheapest."""
         return min(self.curve, key=lambda rung: (self.curve[rung].value, rung))
+
+    @property
+    def is_still_falling(self) -> bool:
+        """Whether the error was least on the highest rung tried."""
+        return self.best == max(self.curve)
 
     def setting(self, rung: int) -> Setting:
         return replace(self.ladder.setting(rung), afresh=rung in self.retried)
@@ -108,24 +121,42 @@ class Search:
                 return rung
             if self._has_stalled(count):
                 break
-        return self._between_rungs()
+        return None
 
     def _has_stalled(self, count: int) -> bool:
         """Whether the last few doublings, to at least the fifth rung, gained nothing."""
         values = [self.curve[rung].value for rung in self.ladder.upward[:count]]
         return count >= 5 and min(values[-_STALLED_RUNGS:]) >= min(values[:-_STALLED_RUNGS])
 
-    def _between_rungs(self) -> int | None:
-        """Patterns that share a total time err least at some M, which doubling may step over."""
-        for _ in range(2):
-            best = self.best
-            estimate = self.curve[best]
-            hopeless = estimate.high - estimate.value > self.target
-            if best == max(self.curve) or hopeless or estimate.low > _NEAR * self.target:
+    def _finds_lower(self, answer: int | None) -> bool:
+        """Whether an M that doubling and bisection stepped over passes after all."""
+        while len(self.curve) < _MOST_LOOKS and self.second_looks < _MOST_SECOND_LOOKS:
+            rung = self._likeliest_below(max(self.curve) if answer is None else answer)
+            if rung is None:
                 break
-            below = max((rung for rung in self.curve if rung < best), default=best)
-            above = min(rung for rung in self.curve if rung > best)
-            for rung in ((below + best) // 2, (best + above) // 2):
-                if self._passes(rung):
-                    return rung
-        return None
+            self.second_looks += 1
+            if self._passes(rung):
+                return True
+        return False
+
+    def _likeliest_below(self, limit: int) -> int | None:
+        """The untried M with the best chance, if any has one.
+
+        More measurements can hurt: they share the light, and have more to learn by heart. So an M
+        has a chance where the intervals on its two sides reach the target, or beside a dip.
+        """
+        tried = np.array(sorted(self.curve))
+        values, lows, highs = np.array([tuple(self.curve[rung]) for rung in tried.tolist()]).T
+        chances = {}
+        for rung in np.setdiff1d(np.arange(tried[0], limit), tried).tolist():
+            value, low, high = (np.interp(rung, tried, part) for part in (values, lows, highs))
+            if low <= self.target and high - value <= self.target:
+                chances[rung] = value
+        for at in range(len(tried) - 1):
+            sides = [max(at - 1, 0), at + 1]
+            is_near = lows[at] <= _NEAR * self.target and highs[at] - values[at] <= self.target
+            if is_near and values[at] <= values[sides].min():
+                for rung in ((tried[sides] + tried[at]) // 2).tolist():
+                    if rung < limit and rung not in self.curve:
+                        chances[rung] = values[at]
+        return min(chances, key=lambda rung: (chances[rung], rung), default=None)
