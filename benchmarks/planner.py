@@ -1,9 +1,10 @@
 """Does the planner keep its promise, and what does a plan cost?
 
-    python benchmarks/planner.py                  # 105 simulated problems with known truth
+    python benchmarks/planner.py                  # 175 simulated problems with known truth
     python benchmarks/planner.py --data FOLDER    # a plan on usps.npz, in single fits
+    python benchmarks/planner.py --kinds "scans in order" "scans shuffled"
 
-Exits with 1 if fewer than 90% of the plans given truly meet their target, if a plan on a large
+Exits with 1 if fewer than 90% of the plans of a kind truly meet their target, if a plan on a large
 sample is more than one measurement above the true least, or if a plan costs over ten fits.
 """
 
@@ -17,7 +18,9 @@ import numpy as np
 
 from tasksense import ClassModel, CompressiveClassifier, Instrument, design, error_probability, plan
 
-KINDS = ("small", "grouped", "large")
+MARKED = ("small", "grouped", "large")
+UNMARKED = ("scans in order", "scans shuffled")
+KINDS = MARKED + UNMARKED
 MOST = 8
 LEAST_TARGET, MOST_TARGET = 0.03, 0.25
 
@@ -77,22 +80,41 @@ def draw_signals(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     if kind == "large":
         return *model.sample(20_000, rng), None
+    if kind in UNMARKED:
+        count, most = model.n_classes * int(rng.integers(15, 100)), int(rng.integers(2, 11))
+        scans = rng.integers(2, most + 1, count) if rng.random() < 0.5 else np.full(count, most)
+        scatter = rng.choice([0.003, 0.03, 0.1, 0.2, 1 / 3])  # of the spread between samples
+        groups = np.repeat(np.arange(count), scans)
+        X, y = draw_scans(model, model.sample(count, rng), groups, 1 / (1 + scatter**2), rng)
+        order = np.arange(len(y)) if kind == "scans in order" else rng.permutation(len(y))
+        return X[order], y[order], None
     count = model.n_classes * int(rng.integers(15, 100))
+    samples = model.sample(count, rng)
     if kind == "small":
-        return *model.sample(count, rng), None
-    # Repeats share 90% of their variance, and each alone still follows the model.
-    samples, labels = model.sample(count, rng)
+        return *samples, None
     groups = np.repeat(np.arange(count), rng.integers(1, 8, count))
-    labels, centres = labels[groups], model.means[labels[groups]]
+    return *draw_scans(model, samples, groups, 0.9, rng), groups
+
+
+def draw_scans(
+    model: ClassModel,
+    samples: tuple[np.ndarray, np.ndarray],
+    groups: np.ndarray,
+    shared: float,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scans of a sample have that share of their variance in common. Each follows the model."""
+    signals, labels = (part[groups] for part in samples)
+    centres = model.means[labels]
     fresh, fresh_labels = replace(model, means=0 * model.means).sample(40 * len(groups), rng)
     own = np.empty_like(centres)
     for label in range(model.n_classes):
         own[labels == label] = fresh[fresh_labels == label][: (labels == label).sum()]
-    return centres + 0.9**0.5 * (samples[groups] - centres) + 0.1**0.5 * own, labels, groups
+    return centres + shared**0.5 * (signals - centres) + (1 - shared) ** 0.5 * own, labels
 
 
-def run_problem(seed: int) -> Outcome:
-    rng, kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
+def run_problem(seed: int, kind: str) -> Outcome:
+    rng = np.random.default_rng(seed)
     model, instrument, target = draw_problem(rng)
     X, y, groups = draw_signals(model, kind, rng)
     X = np.maximum(X, 0) if instrument.shot_noise else X
@@ -105,23 +127,29 @@ def run_problem(seed: int) -> Outcome:
     return Outcome(kind, target, least, result.n_measurements, result.error.high, float(error))
 
 
-def check_promise(n_problems: int, first_seed: int) -> bool:
-    outcomes = []
-    for seed in range(first_seed, first_seed + n_problems):
-        outcomes.append(run_problem(seed))
-        print(seed, outcomes[-1], file=sys.stderr)
-    print("kind      problems  plans given  target truly met  true error under the upper end")
-    for kind in KINDS:
-        own = [outcome for outcome in outcomes if outcome.kind == kind]
+def seeds_of(kind: str, count: int, first: int) -> range:
+    """Unmarked scans get the classes and targets of the small and of the grouped problems."""
+    step = len(MARKED)
+    return range(first + KINDS.index(kind) % step, first + count * step, step)
+
+
+def check_promise(kinds: list[str], count: int, first_seed: int) -> bool:
+    print("kind            problems  plans given  target truly met  true error under the upper end")
+    passed, near = True, []
+    for kind in kinds:
+        own = []
+        for seed in seeds_of(kind, count, first_seed):
+            own.append(run_problem(seed, kind))
+            print(seed, own[-1], file=sys.stderr)
         given = [outcome for outcome in own if outcome.planned]
         met = sum(outcome.holds for outcome in given)
         covered = sum(outcome.true_error <= outcome.upper_end for outcome in own)
-        print(f"{kind:8}{len(own):10}{len(given):13}{met:18}{covered:32}")
-    held = np.mean([outcome.holds for outcome in outcomes if outcome.planned])
-    near = [outcome.is_near_least for outcome in outcomes if outcome.kind == "large"]
-    print(f"The target truly holds in {held:.1%} of the plans given.")
-    print(f"On large samples M is at most one above the least in {sum(near)} of {len(near)}.")
-    return bool(held >= 0.9 and all(near))
+        print(f"{kind:14}{len(own):10}{len(given):13}{met:18}{covered:32}", flush=True)
+        passed &= met >= 0.9 * len(given)
+        near += [outcome.is_near_least for outcome in own if kind == "large"]
+    if near:
+        print(f"On large samples M is at most one above the least in {sum(near)} of {len(near)}.")
+    return passed and all(near)
 
 
 def check_cost(folder: Path) -> bool:
@@ -147,11 +175,14 @@ def check_cost(folder: Path) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--problems", type=int, default=105)
+    parser.add_argument("--problems", type=int, default=35, help="of each kind")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--data", type=Path, help="a folder with usps.npz: time a plan instead")
     given = parser.parse_args()
     passed = (
-        check_cost(given.data) if given.data else check_promise(given.problems, given.first_seed)
+        check_cost(given.data)
+        if given.data
+        else check_promise(given.kinds, given.problems, given.first_seed)
     )
     sys.exit(not passed)
