@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,7 @@ def _projected(signals: np.ndarray, origin: Array, axes: Array) -> Array:
 def class_slices(labels: Indices) -> list[slice]:
     """The run of each class in sorted `labels`."""
     edges = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
-    return [slice(*pair) for pair in zip(edges, edges[1:], strict=False)]
+    return [slice(*pair) for pair in pairwise(edges)]
 
 
 def nearest(points: Array, queries: Indices, count: int) -> tuple[Indices, Array]:

@@ -22,8 +22,11 @@ _FEW_REPEATS = 11
 _LEAST_SAMPLES = 6  # in a class, for more than a few repeats of each
 _CANDIDATES = 32
 _SIGNALS_PER_AXIS = 8
+_COVARIANCE_SIGNALS = 2000
+_RIDGE = 1e-4
 _PLAIN_FACTOR = 7.0
-_COMMON_FACTOR = 2.2
+_COMMON_FACTOR = 2.2  # for pairs; it is shared out over more repeats
+_LEAST_CLEAR = 0.2  # the share of a class that must show a jump for a lenient rule to apply to it
 
 Probes = list[tuple[slice, Indices]]  # a class's rows, and some places among them
 
@@ -32,16 +35,18 @@ class _Sign(NamedTuple):
     """A jump of at least `factor` and `surprise` marks repeats if a `share` of signals has one.
 
     A graded series spreads further inside than it stands apart. So short of `_PLAIN_FACTOR`, the
-    jump must also exceed the farthest repeat's distance over the nearest's, to the power `evenness`.
+    jump must also exceed the ratio of the farthest repeat to the nearest, to the power `evenness`.
     """
 
     factor: float
     surprise: float
     share: float
-    evenness: int = 1
+    evenness: float = 1
+    most: int = _MOST_REPEATS
 
 
 # The rarer the jumps, the plainer each must be.
+_FAINT = _Sign(1.15, 4.0, 0.55, evenness=0.5, most=_FEW_REPEATS)
 _USUAL = _Sign(1.6, 4.0, 0.45)
 _EVEN = _Sign(2.2, 12.0, 0.02, evenness=3)
 _TIGHT = _Sign(_PLAIN_FACTOR, 6.0, 0.05)
@@ -126,7 +131,7 @@ def repeat_links(X: Any, rows: Indices, labels: Indices, known: Indices) -> Iter
         return
     probes = _probes(classes)
     with one_blas_thread():
-        views = _views(X, rows, labels, probes)
+        views = _views(X, rows, labels, classes, probes)
         probed = [_probe(view, probes) for view in views]
     for view, jumps, offered in zip(views, probed, _rules(views, probed), strict=True):
         kept = [rule for rule, share in offered if _is_news(jumps, rule(jumps), share, known)]
@@ -145,8 +150,10 @@ def _probes(classes: list[slice]) -> Probes:
     return [(own, part - first) for own, part, first in parts if len(part)]
 
 
-def _views(X: Any, rows: Indices, labels: Indices, probes: Probes) -> list[_View]:
-    """The signals as they are, as `scan_metric` sees them, and without a floor of white noise."""
+def _views(
+    X: Any, rows: Indices, labels: Indices, classes: list[slice], probes: Probes
+) -> list[_View]:
+    """The signals as they are, under `scan_metric`, whitened by class, and above a noise floor."""
     points, spread = sketch(X, rows, labels)
     size = min(len(spread), len(rows) // _SIGNALS_PER_AXIS)
     views = [_View(points, (_EVEN, _TIGHT), point_factor=30)]
@@ -158,8 +165,23 @@ def _views(X: Any, rows: Indices, labels: Indices, probes: Probes) -> list[_View
         pairs.append(own.start + np.stack([some.repeat(found.shape[1]), found.ravel()]))
     metric = scan_metric(whitened, np.hstack(pairs)).astype(np.float32)
     views.append(_View(whitened @ metric, (_EVEN,)))
+    views.append(_View(_whitened_by_class(whitened, classes), (_EVEN,)))
     loud = np.count_nonzero(spread > 2 * spread[-1])
     return [*views, _View(whitened[:, :loud])] if 1 < loud < size else views
+
+
+def _whitened_by_class(points: Array, classes: list[slice]) -> Array:
+    """A class that varies mostly along a few axes of its own shows its repeats along the others."""
+    whitened = points.copy()
+    for own in classes:
+        size = min((own.stop - own.start) // _SIGNALS_PER_AXIS, points.shape[1])
+        if size > 2:
+            some = points[own][:_COVARIANCE_SIGNALS].astype(float)
+            variances, axes = np.linalg.eigh(some.T @ some)
+            scales = (variances + _RIDGE * variances[-1] + 1e-60) ** -0.5
+            scales[:-size] = 0
+            whitened[own] = points[own] @ (axes * scales / scales.max()).astype(np.float32)
+    return whitened
 
 
 def _probe(view: _View, probes: Probes) -> _Jumps:
@@ -178,12 +200,16 @@ def _rules(views: list[_View], probed: list[_Jumps]) -> list[list[tuple[Rule, fl
     rules: list[list[tuple[Rule, float]]] = [
         [(partial(_before_jump, sign=sign), sign.share) for sign in view.signs] for view in views
     ]
-    shares = [np.mean(_before_jump(jumps, _USUAL) > 0) for jumps in probed]
+    usual, faint = (
+        [np.mean(_before_jump(jumps, sign) > 0) for jumps in probed] for sign in (_USUAL, _FAINT)
+    )
     surprise, count, view = max((*_common_jump(one), view) for view, one in enumerate(probed))
-    if max(shares) >= _USUAL.share:
-        rules[int(np.argmax(shares))].append((_within_scatter, _USUAL.share))
+    if max(usual) >= _USUAL.share:
+        rules[np.argmax(usual)].append((_within_scatter, _LEAST_CLEAR))
     elif surprise:
-        rules[view].append((partial(_before_common_jump, count=count), _USUAL.share))
+        rules[view].append((partial(_before_common_jump, count=count), _LEAST_CLEAR))
+    elif max(faint) >= _FAINT.share:
+        rules[np.argmax(faint)].append((_before_faint_jump, _LEAST_CLEAR))
     return rules
 
 
@@ -199,6 +225,7 @@ def _before_jump(jumps: _Jumps, sign: _Sign) -> Indices:
     spreads = np.minimum(jumps.distances / jumps.distances[:, :1], _PLAIN_FACTOR)
     least = (spreads**sign.evenness).clip(sign.factor, _PLAIN_FACTOR)
     factors = jumps.factors * ((jumps.factors >= least) & (jumps.surprises >= sign.surprise))
+    factors = factors[:, : sign.most]
     return (factors.argmax(axis=1) + 1) * factors.any(axis=1)
 
 
@@ -206,13 +233,28 @@ def _within_scatter(jumps: _Jumps) -> Indices:
     """Where many signals show a jump, their scatter also finds the repeats of those that do not."""
     counts = _before_jump(jumps, _USUAL)
     clear = np.flatnonzero(counts)
-    if len(clear) < 0.2 * len(counts):
+    if len(clear) < _LEAST_CLEAR * len(counts):
         return np.zeros_like(counts)
     scatter = jumps.distances[clear, counts[clear] - 1]
     factor = np.median(jumps.factors[clear, counts[clear] - 1])
     reach = np.median(scatter) * min(factor**0.4, 3)
     counts[clear[scatter > 3 * reach]] = 0
     return np.maximum(counts, (jumps.distances <= reach).sum(axis=1))
+
+
+def _before_faint_jump(jumps: _Jumps) -> Indices:
+    """The nearer half of the repeats ties a sample together, and seldom ties it to the next."""
+    counts = _before_jump(jumps, _FAINT)
+    clear = np.flatnonzero(counts)
+    if len(clear) < _LEAST_CLEAR * len(counts) or _is_grid(jumps):
+        return np.zeros_like(counts)
+    reach = np.median(jumps.distances[clear, counts[clear] - 1])
+    return np.maximum((counts + 1) // 2, jumps.distances[:, 0] <= reach)
+
+
+def _is_grid(jumps: _Jumps) -> bool:
+    """Points on a grid share their jumps too, between runs of equal distances."""
+    return bool((np.abs(np.median(jumps.factors[:, :_FEW_REPEATS], axis=0) - 1) < 1e-5).any())
 
 
 def _common_jump(jumps: _Jumps) -> tuple[float, int]:
@@ -223,16 +265,15 @@ def _common_jump(jumps: _Jumps) -> tuple[float, int]:
     """
     counts = np.arange(1, _FEW_REPEATS + 1)
     surprises, factors = np.median([jumps.surprises, jumps.factors], axis=1)[:, :_FEW_REPEATS]
-    if (np.abs(factors - 1) < 1e-5).any():  # points on a grid share their jumps too
-        return 0.0, 0
     independent = np.minimum(len(jumps.signals), 2 * jumps.signals.max() / (counts + 1))
+    surprises *= not _is_grid(jumps)
     surprises *= surprises > np.log(2) + 10 / np.sqrt(independent)
     surprises *= factors > _COMMON_FACTOR ** (1 / counts)
     return float(surprises.max()), int(counts[surprises.argmax()])
 
 
 def _before_common_jump(jumps: _Jumps, count: int) -> Indices:
-    """The nearer half of the repeats ties a sample together, and seldom ties it to the next."""
+    """As `_before_faint_jump`, where most signals have `count` repeats."""
     if np.median(jumps.surprises[:, count - 1]) <= np.log(2):
         return np.zeros_like(jumps.signals)
     reach = np.median(jumps.distances[:, count - 1] * jumps.factors[:, count - 1])
