@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from scipy.stats import binomtest
+from scipy.stats import beta, binomtest
 
 from tasksense.fitting.intervals import mean_interval
 from tasksense.planning.goal import Goal
@@ -40,6 +40,43 @@ def test_the_upper_end_covers_skewed_losses_in_uneven_groups(n, shape):
         high = mean_interval(rng.beta(*shape, n), sizes, sizes @ sizes / sizes.sum())[2]
         missed += high < shape[0] / sum(shape)
     assert missed / 600 <= 0.04
+
+
+def chance_above(losses, weights, mean):
+    """P(the Dirichlet mean > mean), exactly: a race between two queues of exponential waits."""
+    waits = weights * (losses - mean)
+    ahead, behind = waits[waits > 0], -waits[waits < 0]
+    chances = np.zeros(len(behind) + 1)
+    for own in ahead:
+        chances[0] = 1
+        for at, other in enumerate(behind):
+            chances[at + 1] = (own * chances[at] + other * chances[at + 1]) / (own + other)
+    return chances[-1]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.integers(0, 10_000), st.integers(1, 80), st.sampled_from([0.6, 0.05, 1e-3]))
+def test_both_ends_are_gaffkes_bound(seed, n, miss):
+    rng = np.random.default_rng(seed)
+    losses = 0.01 + 0.98 * rng.beta(*10 ** rng.uniform(-1.5, 1.5, 2), n)
+    weights = np.exp(rng.choice([0, 1]) * rng.standard_normal(n))
+    mean, low, high = mean_interval(losses, weights, 1.0, miss)
+    masses = np.append(weights, 1.0)
+    if high > mean:
+        assert chance_above(np.append(losses, 1), masses, high) == pytest.approx(miss / 2, rel=2e-3)
+    if low < mean:
+        assert chance_above(-np.append(losses, 0), masses, -low) == pytest.approx(
+            miss / 2, rel=2e-3
+        )
+    assert 0 < low < high < 1
+
+
+@pytest.mark.parametrize("copies", [1, 2.5, 1000])
+def test_equal_losses_leave_room_for_a_rare_bad_group(copies):
+    """The share of bad groups that goes unseen 2.5% of the time must lie under the upper end."""
+    n = 300 * copies
+    high = mean_interval(np.full(300, 0.1), np.ones(300), 1.0, copies=copies)[2]
+    assert (high - 0.1) / 0.9 == pytest.approx(beta.ppf(0.975, 1, n), rel=1e-3)
 
 
 def test_more_draws_or_repeats_of_the_same_signals_do_not_narrow_the_interval():

@@ -8,7 +8,15 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from tasksense import ClassModel, CompressiveClassifier, InputError, Instrument, load, plan
+from tasksense import (
+    ClassModel,
+    CompressiveClassifier,
+    InputError,
+    Instrument,
+    Variation,
+    load,
+    plan,
+)
 from tasksense.planning import compare_designs
 
 QUIET = Instrument(noise_variance=0.01)
@@ -109,6 +117,28 @@ def test_it_blames_the_noise():
 def test_it_blames_the_limit_on_measurements(corners):
     result = plan(*corners[:2], 0.05, Instrument("select", 0.01), **QUICK)
     assert result.obstacle.cause == "too few measurements"
+
+
+def test_a_baseline_that_meets_the_target_is_named():
+    X, y = blobs([[0] * 5, [8] + [0] * 4], 150)
+    X[:, 1] *= 20
+    settings = QUICK | {"method": "pca", "baselines": ("lda",), "max_measurements": 1}
+    result = plan(X, y, 0.05, QUIET, **settings)
+    assert not result.is_met and any("method 'lda'" in note for note in result.notes)
+    assert result.obstacle.all_features.value <= result.curves["lda"][1].value
+
+
+def test_the_error_includes_the_stated_variation():
+    """Levels 1 and 1.5, each within 30%, overlap from 1.05 to 1.3, where the first is likelier."""
+    y = np.arange(400) % 2
+    X = (1 + y[:, None] / 2) + 1e-3 * np.random.default_rng(0).standard_normal((400, 1))
+    instrument, variation = Instrument(noise_variance=1e-6), Variation(brightness=0.3)
+    result = plan(X, y, 0.05, instrument, variation=variation, **QUICK)
+    classifier = CompressiveClassifier(1, instrument, 0, variation=variation)
+    compared = compare_designs(classifier, X, y, baselines=())
+    assert not result.is_met
+    for error in (result.error, compared.own[1]):
+        assert error.value == pytest.approx(0.25 / 0.9 / 2, abs=0.03)
 
 
 def test_it_names_the_classes_that_overlap():

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from tasksense import Instrument
 from tasksense.planning.goal import Goal
+from tasksense.planning.holdout import Holdout
 from tasksense.planning.judge import Trial
 from tasksense.planning.ladder import Budget
+from tasksense.planning.obstacle import find_obstacle
 from tasksense.planning.search import Search
 from tasksense.planning.tally import Tally
 
@@ -66,6 +68,25 @@ def test_it_finds_a_dip_between_two_doublings():
     assert search.lowest_passing() == 3
 
 
+@pytest.mark.parametrize(
+    ("curve", "least"),
+    [
+        ({1: 95, 2: 90, 3: 50, 4: 92, 8: 40}, 3),  # bisection looks only above 4
+        ({1: 400, 2: 200, 4: 98, 6: 45, 8: 96, 16: 30}, 6),
+        ({1: 400, 2: 130, 3: 40, 4: 125, 8: 300, 16: 20}, 3),  # a dip below a later pass
+        ({1: 300, 2: 150, 4: 104, 6: 50, 8: 100, 16: 104, 32: 110}, 6),
+    ],
+)
+def test_it_goes_back_for_a_smaller_count_that_holds(curve, least):
+    search = search_for(lambda s: curve.get(s.n_measurements, 105), 0.05)
+    assert search.lowest_passing() == least and len(search.curve) <= 12
+
+
+def test_it_does_not_go_back_where_the_error_falls_steadily():
+    search = search_for(lambda s: 960 - 80 * min(s.n_measurements, 12), 0.01)
+    assert search.lowest_passing() == 12 and not {3, 5, 6, 7} & set(search.curve)
+
+
 def test_trying_many_counts_does_not_let_luck_meet_the_target():
     """Every M errs at exactly the target, with independent luck: the worst case for picking."""
     rng = np.random.default_rng(0)
@@ -75,3 +96,44 @@ def test_trying_many_counts_does_not_let_luck_meet_the_target():
         picked += search.lowest_passing() is not None
         naive += any(search.judge.trial(s).estimate().high <= 0.2 for s in list(search.judge.seen))
     assert picked / 400 <= 0.055 < naive / 400
+
+
+class KnownLimits(KnownCurve):
+    """The full signals are classified without a mistake."""
+
+    goal, classes, n_features = Goal("overall", np.full(2, 0.5)), np.arange(2), 100
+
+    def all_features(self, ideal):
+        return [KnownCurve(lambda setting: 0, self.n).trial(None)]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "slope", "most", "cause"),
+    [
+        ("binary", -2, 16, "too few measurements"),
+        ("real", -2, 16, "too few measurements"),
+        ("binary", 2, 16, "patterns"),
+        ("real", 2, 16, "too few signals"),
+        ("binary", -2, 100, "patterns"),  # there are no more features to measure
+    ],
+)
+def test_the_advice_follows_the_curve(patterns, slope, most, cause):
+    judge = KnownLimits(lambda setting: 600 + slope * setting.n_measurements, 2000)
+    judge.holdout = Holdout(np.arange(2000), (), "signals")
+    budget = Budget(Instrument(patterns, 1.0), np.ones(100), 1.0)
+    search = Search(judge, budget.ladder("measurements", None, most), 0.05)
+    assert search.lowest_passing() is None
+    obstacle = find_obstacle(search, 1.0, [])
+    assert obstacle.cause == cause
+    assert ("more measurements" in obstacle.explanation) == (cause == "too few measurements")
+    assert ("freer" in obstacle.explanation) == (patterns != "real")
+
+
+def test_noise_is_blamed_if_the_best_count_meets_the_target_without_it():
+    def mistakes(setting):
+        is_quiet = setting.instrument.noise_variance < 1
+        return 20 if is_quiet and setting.n_measurements == 1 else 300 + 9 * setting.n_measurements
+
+    search = search_for(mistakes, 0.05)
+    search.judge = KnownLimits(mistakes, 2000)
+    assert search.lowest_passing() is None and find_obstacle(search, 1.0, []).cause == "noise"

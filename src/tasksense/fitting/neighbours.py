@@ -47,7 +47,8 @@ def sketch(X: Any, rows: Indices, labels: Indices) -> tuple[Array, Array]:
     order = np.argsort(rows)  # files and chunks are read from front to back
     project = partial(_projected, origin=origin, axes=axes / unit)
     points = np.empty((len(rows), axes.shape[1]), np.float32)
-    points[order] = np.asarray(map_rows(project, lazy_rows(X, rows[order])))
+    for block in row_blocks(*points.shape):
+        points[order[block]] = np.asarray(map_rows(project, lazy_rows(X, rows[order[block]])))
     for own in class_slices(labels):
         points[own] -= points[own].mean(axis=0, dtype=float)
     spread = np.sqrt(np.maximum(variances[::-1][:_PRINCIPAL], 0))

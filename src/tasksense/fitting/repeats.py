@@ -19,13 +19,14 @@ from tasksense.fitting.scan_metric import scan_metric
 _PROBES = 128
 _MOST_REPEATS = 63
 _FEW_REPEATS = 11
-_LEAST_SAMPLES = 6  # in a class, for more than a few repeats of each
+_FEW_SAMPLES, _MANY_SAMPLES = 6, 10  # in a class
 _CANDIDATES = 32
 _SIGNALS_PER_AXIS = 8
 _COVARIANCE_SIGNALS = 2000
 _RIDGE = 1e-4
-_PLAIN_FACTOR = 7.0
+_PLAIN_FACTOR = 20.0
 _COMMON_FACTOR = 2.2  # for pairs; it is shared out over more repeats
+_ALIKE = 4.5  # the top decile of the scatter over the bottom one
 _LEAST_CLEAR = 0.2  # the share of a class that must show a jump for a lenient rule to apply to it
 
 Probes = list[tuple[slice, Indices]]  # a class's rows, and some places among them
@@ -49,7 +50,7 @@ class _Sign(NamedTuple):
 _FAINT = _Sign(1.15, 4.0, 0.55, evenness=0.5, most=_FEW_REPEATS)
 _USUAL = _Sign(1.6, 4.0, 0.45)
 _EVEN = _Sign(2.2, 12.0, 0.02, evenness=3)
-_TIGHT = _Sign(_PLAIN_FACTOR, 6.0, 0.05)
+_TIGHT = _Sign(7.0, 6.0, 0.05, evenness=2)
 
 
 class _View(NamedTuple):
@@ -66,13 +67,14 @@ class _View(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Jumps:
-    """For q `signals`: their nearest `neighbours` and the `distances` to those, both (q, k).
+    """For q `signals` of `classes`: their nearest `neighbours` (q, k), at `distances` (q, k).
 
     `factors` and `surprises` (q, k) are of the jump after each neighbour. A surprise is minus the
     log of the chance of that jump among independent signals.
     """
 
     signals: Indices
+    classes: Indices
     neighbours: Indices
     distances: Array
     factors: Array
@@ -86,7 +88,8 @@ class _Jumps:
         mean that depends on the dimension (Hill's estimator). One of them is held against those
         that follow, so that the dimension drops out.
         """
-        points, rows = view.points[own][cell], own.start + cell
+        points, rows = view.points[own], own.start + cell
+        points = points if len(cell) == len(points) else points[cell]
         indices, distances = nearest(points, queries, min(3 * k + 13, len(points) - 1))
         steps = np.diff(np.log(distances), axis=1)
         weighted = steps * np.arange(1, steps.shape[1] + 1)
@@ -96,8 +99,14 @@ class _Jumps:
         beyond = np.maximum(totals[:, ends - 1] - totals[:, :width], 1e-9)
         factors = np.exp(steps[:, :width])
         surprises = (ends - counts) * np.log1p(weighted[:, :width] / beyond)
-        most = max(_FEW_REPEATS, (own.stop - own.start) / _LEAST_SAMPLES - 1)
-        surprises *= (counts <= most) | (factors > view.point_factor)
+        # The fewer such clusters a class has room for, the likelier they are kinds of sample.
+        n_class, spreads = own.stop - own.start, distances[:, :width] / distances[:, :1]
+        is_plain = factors >= np.minimum(spreads**2, _PLAIN_FACTOR)
+        surprises *= (
+            ((counts + 1) * _MANY_SAMPLES <= n_class)
+            | (is_plain & ((counts <= _FEW_REPEATS) | ((counts + 1) * _FEW_SAMPLES <= n_class)))
+            | (factors > view.point_factor)
+        )
 
         def padded(values: np.ndarray, fill: float) -> np.ndarray:
             whole = np.full((len(queries), k), fill, values.dtype)
@@ -105,7 +114,8 @@ class _Jumps:
             return whole
 
         near = padded(rows[indices], 0), padded(distances, np.inf)
-        return cls(rows[queries], *near, padded(factors, 0), padded(surprises, 0))
+        classes = np.full(len(queries), own.start)
+        return cls(rows[queries], classes, *near, padded(factors, 0), padded(surprises, 0))
 
     @classmethod
     def joined(cls, parts: list["_Jumps"]) -> "_Jumps":
@@ -159,7 +169,8 @@ def _views(
     views = [_View(points, (_EVEN, _TIGHT), point_factor=30)]
     if size < 2:
         return views
-    whitened, pairs = points[:, :size] / spread[:size].astype(np.float32), []
+    whitened: Array = np.divide(points[:, :size], spread[:size], dtype=np.float32)
+    pairs = []
     for own, some in probes:
         found = nearest(whitened[own], some, min(_CANDIDATES, own.stop - own.start - 1))[0]
         pairs.append(own.start + np.stack([some.repeat(found.shape[1]), found.ravel()]))
@@ -167,7 +178,9 @@ def _views(
     views.append(_View(whitened @ metric, (_EVEN,)))
     views.append(_View(_whitened_by_class(whitened, classes), (_EVEN,)))
     loud = np.count_nonzero(spread > 2 * spread[-1])
-    return [*views, _View(whitened[:, :loud])] if 1 < loud < size else views
+    if 1 < loud < size:
+        views.append(_View(points[:, :loud]))
+    return views
 
 
 def _whitened_by_class(points: Array, classes: list[slice]) -> Array:
@@ -193,24 +206,51 @@ def _probe(view: _View, probes: Probes) -> _Jumps:
 
 
 def _rules(views: list[_View], probed: list[_Jumps]) -> list[list[tuple[Rule, float]]]:
-    """For each view, the rules to apply and the share of signals that each must link.
-
-    The rules for data that are mostly repeats are lenient, and get only the clearest view.
-    """
+    """For each view, the rules to apply and the share of signals that each must link."""
     rules: list[list[tuple[Rule, float]]] = [
         [(partial(_before_jump, sign=sign), sign.share) for sign in view.signs] for view in views
     ]
-    usual, faint = (
-        [np.mean(_before_jump(jumps, sign) > 0) for jumps in probed] for sign in (_USUAL, _FAINT)
-    )
-    surprise, count, view = max((*_common_jump(one), view) for view, one in enumerate(probed))
-    if max(usual) >= _USUAL.share:
-        rules[np.argmax(usual)].append((_within_scatter, _LEAST_CLEAR))
-    elif surprise:
-        rules[view].append((partial(_before_common_jump, count=count), _LEAST_CLEAR))
-    elif max(faint) >= _FAINT.share:
-        rules[np.argmax(faint)].append((_before_faint_jump, _LEAST_CLEAR))
+    if lenient := _lenient_rule(probed):
+        clearest, rule = lenient
+        rules[1:] = [own if at == clearest else [] for at, own in enumerate(rules)][1:]
+        rules[clearest].append((rule, _LEAST_CLEAR))
     return rules
+
+
+def _lenient_rule(probed: list[_Jumps]) -> tuple[int, Rule] | None:
+    """Where the data are mostly repeats: the view that shows them best, and the rule for it."""
+    alike = {view: jumps for view, jumps in enumerate(probed) if _scatter_alike(jumps)}
+    if not alike:
+        return None
+
+    def clearest(sign: _Sign) -> int | None:
+        shares = {view: float(np.mean(_before_jump(one, sign) > 0)) for view, one in alike.items()}
+        best = max(shares, key=shares.__getitem__)
+        return best if shares[best] >= sign.share else None
+
+    if (view := clearest(_USUAL)) is not None:
+        return view, _within_scatter
+    surprise, count, view = max((*_common_jump(jumps), view) for view, jumps in alike.items())
+    if surprise:
+        return view, partial(_before_common_jump, count=count)
+    view = clearest(_FAINT)
+    return None if view is None else (view, _before_faint_jump)
+
+
+def _scatter_alike(jumps: _Jumps) -> bool:
+    """Whether the signals that show a jump have scatter of one size, as one instrument gives.
+
+    Mixtures of the same few substances cluster too, but some far more tightly than others.
+    """
+    counts = np.maximum(_before_jump(jumps, _USUAL), _before_jump(jumps, _FAINT))
+    clear = np.flatnonzero(counts)
+    if len(clear) < _LEAST_CLEAR / 2 * len(counts):
+        return False
+    sizes, classes = np.log(jumps.distances[clear, 0]), jumps.classes[clear]
+    for label in np.unique(classes):
+        sizes[classes == label] -= np.median(sizes[classes == label])
+    factor = np.median(jumps.factors[clear, counts[clear] - 1])
+    return bool(np.exp(np.ptp(np.quantile(sizes, [0.1, 0.9]))) <= max(_ALIKE, factor**0.5))
 
 
 def _is_news(jumps: _Jumps, counts: Indices, share: float, known: Indices) -> bool:
@@ -236,8 +276,8 @@ def _within_scatter(jumps: _Jumps) -> Indices:
     if len(clear) < _LEAST_CLEAR * len(counts):
         return np.zeros_like(counts)
     scatter = jumps.distances[clear, counts[clear] - 1]
-    factor = np.median(jumps.factors[clear, counts[clear] - 1])
-    reach = np.median(scatter) * min(factor**0.4, 3)
+    factor = float(np.median(jumps.factors[clear, counts[clear] - 1]))
+    reach = float(np.median(scatter)) * min(factor**0.4, 3)
     counts[clear[scatter > 3 * reach]] = 0
     return np.maximum(counts, (jumps.distances <= reach).sum(axis=1))
 

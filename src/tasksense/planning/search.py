@@ -143,20 +143,17 @@ class Search:
         """The untried M with the best chance, if any has one.
 
         More measurements can hurt: they share the light, and have more to learn by heart. So an M
-        has a chance where the intervals on its two sides reach the target, or beside a dip.
+        has a chance beside a dip, or where the intervals on its two sides reach the target.
         """
         tried = np.array(sorted(self.curve))
         values, lows, highs = np.array([tuple(self.curve[rung]) for rung in tried.tolist()]).T
-        chances = {}
-        for rung in np.setdiff1d(np.arange(tried[0], limit), tried).tolist():
-            value, low, high = (np.interp(rung, tried, part) for part in (values, lows, highs))
-            if low <= self.target and high - value <= self.target:
-                chances[rung] = value
+        untried = np.setdiff1d(np.arange(tried[0], limit), tried)
         for at in range(len(tried) - 1):
             sides = [max(at - 1, 0), at + 1]
             is_near = lows[at] <= _NEAR * self.target and highs[at] - values[at] <= self.target
-            if is_near and values[at] <= values[sides].min():
-                for rung in ((tried[sides] + tried[at]) // 2).tolist():
-                    if rung < limit and rung not in self.curve:
-                        chances[rung] = values[at]
-        return min(chances, key=lambda rung: (chances[rung], rung), default=None)
+            beside = np.intersect1d((tried[sides] + tried[at]) // 2, untried)
+            if is_near and values[at] <= values[sides].min() and len(beside):
+                return int(beside[0])
+        value, low, high = (np.interp(untried, tried, part) for part in (values, lows, highs))
+        has_chance = (low <= self.target) & (high - value <= self.target)
+        return int(untried[has_chance][value[has_chance].argmin()]) if has_chance.any() else None
