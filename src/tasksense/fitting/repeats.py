@@ -50,6 +50,7 @@ class _Sign(NamedTuple):
 _FAINT = _Sign(1.15, 4.0, 0.55, evenness=0.5, most=_FEW_REPEATS)
 _USUAL = _Sign(1.6, 4.0, 0.45)
 _EVEN = _Sign(2.2, 12.0, 0.02, evenness=3)
+_OFTEN_EVEN = _EVEN._replace(share=0.1)  # a view that was fitted to the signals flatters a few
 _TIGHT = _Sign(7.0, 6.0, 0.05, evenness=2)
 
 
@@ -175,8 +176,8 @@ def _views(
         found = nearest(whitened[own], some, min(_CANDIDATES, own.stop - own.start - 1))[0]
         pairs.append(own.start + np.stack([some.repeat(found.shape[1]), found.ravel()]))
     metric = scan_metric(whitened, np.hstack(pairs)).astype(np.float32)
-    views.append(_View(whitened @ metric, (_EVEN,)))
-    views.append(_View(_whitened_by_class(whitened, classes), (_EVEN,)))
+    views.append(_View(whitened @ metric, (_OFTEN_EVEN,)))
+    views.append(_View(_whitened_by_class(whitened, classes), (_OFTEN_EVEN,)))
     loud = np.count_nonzero(spread > 2 * spread[-1])
     if 1 < loud < size:
         views.append(_View(points[:, :loud]))
