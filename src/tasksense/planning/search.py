@@ -13,7 +13,8 @@ from tasksense.planning.ladder import Ladder, Setting
 _CLEARLY_UNMET = 0.6  # a narrow interval will do to give up, as that breaks no promise
 _NEAR = 1.5  # times the target: close enough for a rung between two others to meet it
 _STALLED_RUNGS = 3
-_MOST_LOOKS, _MOST_SECOND_LOOKS = 11, 4  # these keep a plan near ten fits
+_MOST_LOOKS = 11
+_SECOND_LOOKS = 12  # the sum of their M, as large ones cost more; it keeps a plan near ten fits
 
 
 @dataclass
@@ -130,11 +131,11 @@ class Search:
 
     def _finds_lower(self, answer: int | None) -> bool:
         """Whether an M that doubling and bisection stepped over passes after all."""
-        while len(self.curve) < _MOST_LOOKS and self.second_looks < _MOST_SECOND_LOOKS:
+        while len(self.curve) < _MOST_LOOKS and self.second_looks < _SECOND_LOOKS:
             rung = self._likeliest_below(max(self.curve) if answer is None else answer)
             if rung is None:
                 break
-            self.second_looks += 1
+            self.second_looks += rung
             if self._passes(rung):
                 return True
         return False
