@@ -8,7 +8,15 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from tasksense import ClassModel, CompressiveClassifier, InputError, Instrument, load, plan
+from tasksense import (
+    ClassModel,
+    CompressiveClassifier,
+    InputError,
+    Instrument,
+    Variation,
+    load,
+    plan,
+)
 from tasksense.planning import compare_designs
 
 QUIET = Instrument(noise_variance=0.01)
@@ -79,9 +87,10 @@ def test_labels_that_only_repeats_could_teach_are_out_of_reach(jitter):
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 6)
     X = rng.standard_normal((30, 60))[groups] + jitter * rng.standard_normal((180, 60))
-    assert not plan(X, groups % 2, 0.2, QUIET, groups if jitter else None, **QUICK).is_met
-    if jitter:
-        assert plan(X, groups % 2, 0.2, QUIET, **QUICK).is_met  # the leak that groups stop
+    for marks in (groups, None):
+        result = plan(X, groups % 2, 0.2, QUIET, marks, **QUICK)
+        assert not result.is_met and "over 30 independent" in result.evidence
+        assert ("Repeat scans were found" in str(result)) == (jitter > 0 and marks is None)
 
 
 def test_too_few_signals_and_how_many_would_do():
@@ -108,6 +117,28 @@ def test_it_blames_the_noise():
 def test_it_blames_the_limit_on_measurements(corners):
     result = plan(*corners[:2], 0.05, Instrument("select", 0.01), **QUICK)
     assert result.obstacle.cause == "too few measurements"
+
+
+def test_a_baseline_that_meets_the_target_is_named():
+    X, y = blobs([[0] * 5, [8] + [0] * 4], 150)
+    X[:, 1] *= 20
+    settings = QUICK | {"method": "pca", "baselines": ("lda",), "max_measurements": 1}
+    result = plan(X, y, 0.05, QUIET, **settings)
+    assert not result.is_met and any("method 'lda'" in note for note in result.notes)
+    assert result.obstacle.all_features.value <= result.curves["lda"][1].value
+
+
+def test_the_error_includes_the_stated_variation():
+    """Levels 1 and 1.5, each within 30%, overlap from 1.05 to 1.3, where the first is likelier."""
+    y = np.arange(400) % 2
+    X = (1 + y[:, None] / 2) + 1e-3 * np.random.default_rng(0).standard_normal((400, 1))
+    instrument, variation = Instrument(noise_variance=1e-6), Variation(brightness=0.3)
+    result = plan(X, y, 0.05, instrument, variation=variation, **QUICK)
+    classifier = CompressiveClassifier(1, instrument, 0, variation=variation)
+    compared = compare_designs(classifier, X, y, baselines=())
+    assert not result.is_met
+    for error in (result.error, compared.own[1]):
+        assert error.value == pytest.approx(0.25 / 0.9 / 2, abs=0.03)
 
 
 def test_it_names_the_classes_that_overlap():
@@ -209,7 +240,7 @@ def test_bad_input_is_named(change, words):
 
 def test_a_slice_of_the_benchmark_keeps_the_promise():
     run = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "planner.py")["run_problem"]
-    outcomes = [run(seed) for seed in range(3)]
+    outcomes = [run(*one) for one in enumerate(["small", "grouped", "large", "scans shuffled"])]
     given = [outcome for outcome in outcomes if outcome.planned]
     assert len(given) >= 2 and all(outcome.holds for outcome in given)
     assert all(outcome.is_near_least for outcome in outcomes if outcome.kind == "large")
