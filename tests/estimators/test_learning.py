@@ -3,6 +3,7 @@ from copy import copy
 import numpy as np
 import pytest
 from scipy.stats import norm
+from sklearn.datasets import load_digits
 from synthetic import INSTRUMENTS, blobs, bright_classes, count_table, exact_poisson_error
 
 from tasksense import ClassModel, CompressiveClassifier, InputError, Instrument, Variation, design
@@ -180,3 +181,17 @@ def test_a_study_gives_what_fit_does_and_grows_from_a_neighbour():
     np.testing.assert_array_equal(small.patterns_, classifier.fit(X, y).patterns_)
     new = blobs(400, 5, separation=4, seed=1)
     assert study.fit(4, start=small, effort=0.2).score(*new) > small.score(*new) + 0.03
+
+
+def test_recalibration_keeps_a_rule_that_it_cannot_better_and_reports_both_errors():
+    X, y = load_digits(return_X_y=True)
+    classifier = fitted(X[:900], y[:900], 3, Instrument(snr_db=0))
+    readings, truth = classifier.sensor_.read(X[900:], 0), y[900:]
+    before = np.mean(classifier.predict_readings(readings) != truth)
+    for rows in np.arange(400).reshape(10, 40):  # other writers, but no drift
+        after = copy(classifier).recalibrate(readings[rows], truth[rows])
+        assert np.mean(after.predict_readings(readings) != truth) < before + 0.005
+    built = readings * [1.5, 0.7, 1] + 10
+    outcome = classifier.recalibrate(built[:300], truth[:300]).recalibration_
+    error = np.mean(classifier.predict_readings(built[300:]) != truth[300:])
+    assert outcome.after.low - 0.03 < error < outcome.after.high + 0.03 < outcome.before.value

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.stats import beta, binomtest
+from synthetic import blobs
 
+from tasksense import ClassModel, Instrument, plan
 from tasksense.fitting.intervals import mean_interval
 from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import hold_out
@@ -149,3 +151,32 @@ def test_pixels_are_held_out_in_blocks_behind_a_buffer():
         assert cdist(positions[fold.train], positions[fold.test], "chebyshev").min() == 3
         assert X[fold.test].all()
         assert set(labels[fold.train]) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("spike", [65535, np.ma.masked])
+def test_a_plan_is_unharmed_by_spikes_and_says_what_it_assumed(spike):
+    X, y = blobs(100, separation=6)
+    spoilt = np.ma.array(X, copy=True)
+    spoilt[[4, 200], 1] = spike
+    settings = {"groups": np.arange(300) // 2, "random_state": 0, "baselines": ()}
+    result = plan(spoilt, y, 0.1, Instrument(snr_db=10), **settings)
+    assert result.n_measurements <= 2
+    assert result.classifier.sensor_.instrument.noise_variance < 0.2 * X.var(axis=0).mean()
+    assert "they are: 4, 200" in " ".join(result.notes)
+    assert "No instrument is exact" in " ".join(plan(X, y, 0.1, None, **settings).notes)
+
+
+def test_a_plan_promises_nothing_that_lies_below_the_noise_floor():
+    X, y = blobs(150, 2, separation=0)
+    X[:, 0] = 1e-5 * y
+    assert not plan(X, y, 0.2, None, random_state=0, max_measurements=2, baselines=()).is_met
+
+
+@pytest.mark.parametrize("as_model", [False, True])
+def test_a_plan_takes_a_prior_of_zero_and_its_classifier_rejects(as_model):
+    X, y = blobs(100, separation=6)
+    data = (ClassModel.from_samples(X, y), None) if as_model else (X, y)
+    result = plan(*data, 0.05, Instrument(snr_db=20), None, 0, priors=[0.5, 0, 0.5], baselines=())
+    assert result.n_measurements == 1
+    assert 1 not in result.classifier.predict(X)
+    assert result.classifier.predict_readings([[1e4]]).tolist() == [-1]

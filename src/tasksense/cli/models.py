@@ -29,6 +29,7 @@ def model_facts(classifier: Any) -> dict[str, Any]:
             "branching": policy.order is None,
             "mean_cost": classifier.mean_cost_,
             "error": classifier.error_,
+            "n_held_out": classifier.n_held_out_,
         }
     return facts | {
         "n_measurements": sensor.n_measurements,
@@ -76,6 +77,11 @@ def _show_runs(classifier: Any, out: Output) -> None:
     out.say(
         f"In the runs that set when to stop, the mean cost was {classifier.mean_cost_:.3g} {unit}"
         f" and the error {classifier.error_}."
+        + (
+            f" They were run on {count} independent samples."
+            if (count := classifier.n_held_out_)
+            else ""
+        )
     )
 
 

@@ -3,6 +3,7 @@
 import unicodedata
 import warnings
 from collections.abc import Mapping
+from itertools import count, filterfalse
 from typing import Any
 
 import numpy as np
@@ -151,3 +152,15 @@ def cost_matrix(costs: ArrayLike | None, n_classes: int) -> Array | None:
 def regrets(costs: Array) -> Array:
     """(L, L) what each decision costs more than the right one."""
     return costs - np.diag(costs)[:, None]
+
+
+def reject_label(wanted: Any, classes: np.ndarray) -> Any:
+    """The label of a rejection: the `wanted` one or, for None, one that is no class."""
+    labels = classes.tolist()
+    if wanted is None and isinstance(labels[0], int | float):
+        return min(int(labels[0]), 0) - 1
+    if wanted is None:
+        return next(filterfalse(labels.__contains__, ("none of these" + "*" * n for n in count())))
+    if wanted in labels:
+        raise InputError(f"{wanted!r} is a class, so it cannot mark rejections. Set reject_label.")
+    return wanted

@@ -55,6 +55,10 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
     error_ : Estimate
     mean_cost_ : float
         Both from the runs that calibrated the stopping rule, rejections aside.
+    n_held_out_ : int
+        The independent samples behind those runs, once repeat scans are counted as one.
+    noise_floor_, set_aside_
+        As for `CompressiveClassifier`.
     policy_ : Policy
 
     Examples
@@ -109,6 +113,7 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
         with one_blas_thread():
             trained = train(ground.evidence, plain, goal, rng, stage(progress), absent)
         self.error_, self.mean_cost_ = trained.error, trained.mean_cost
+        self.n_held_out_ = ground.evidence.reserve.n_groups if ground.evidence.reserve else 0
         self.policy_ = replace(trained.policy, instrument=assumed)
         return ground.spike_limit
 

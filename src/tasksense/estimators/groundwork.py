@@ -1,7 +1,6 @@
 """A data set made ready once, for any number of fits."""
 
 from dataclasses import dataclass
-from itertools import count, filterfalse
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +10,13 @@ from tasksense.core.arrays import Array, finite_array, generator
 from tasksense.core.class_model import check_light
 from tasksense.core.errors import InputError
 from tasksense.core.instrument import Instrument
-from tasksense.core.labels import check_class_count, class_priors, cost_matrix, regrets
+from tasksense.core.labels import (
+    check_class_count,
+    class_priors,
+    cost_matrix,
+    regrets,
+    reject_label,
+)
 from tasksense.core.linalg import one_blas_thread
 from tasksense.estimators.base import SensingClassifier
 from tasksense.estimators.batches import TrainingData
@@ -92,12 +97,12 @@ class Groundwork:
         mean, variance = self.data.summary.statistics.moments(self.priors, self.passed)
         return noise_floor(instrument, n_measurements, mean, variance)
 
-    def describe(self, classifier: SensingClassifier, floor: float, reject_label: Any) -> None:
+    def describe(self, classifier: SensingClassifier, floor: float, wanted_label: Any) -> None:
         """Set the fitted attributes that tell of the classes and the signals."""
         statistics, classes = self.data.summary.statistics, self.data.classes
         classifier.classes_, classifier.priors_ = classes, self.priors
         classifier.class_counts_, classifier.class_means_ = statistics.counts, statistics.means
-        classifier.reject_label_ = _reject_label(reject_label, classes)
+        classifier.reject_label_ = reject_label(wanted_label, classes)
         classifier.noise_floor_, classifier.set_aside_ = floor, self.data.set_aside
         seed = classifier.random_state
         classifier.noise_seed_ = int(seed) if isinstance(seed, Integral) else 0
@@ -125,14 +130,3 @@ def _signal_noise(variance: Any, n_features: int) -> Array:
             f"signal_noise must be one variance, or one for each of {n_features} features."
         )
     return np.broadcast_to(noise, n_features)
-
-
-def _reject_label(wanted: Any, classes: np.ndarray) -> Any:
-    labels = classes.tolist()
-    if wanted is None and isinstance(labels[0], int | float):
-        return min(int(labels[0]), 0) - 1
-    if wanted is None:
-        return next(filterfalse(labels.__contains__, ("none of these" + "*" * n for n in count())))
-    if wanted in labels:
-        raise InputError(f"{wanted!r} is a class, so it cannot mark rejections. Set reject_label.")
-    return wanted

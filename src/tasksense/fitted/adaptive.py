@@ -35,10 +35,11 @@ class AdaptiveModel(FittedModel):
     It has the same fitted attributes, and the exports take it too.
     """
 
-    _stored = (*FittedModel._stored, "policy_", "error_", "mean_cost_")
+    _stored = (*FittedModel._stored, "policy_", "error_", "mean_cost_", "n_held_out_")
     policy_: Policy
     error_: Estimate
     mean_cost_: float
+    n_held_out_: int
 
     @property
     def patterns_(self) -> Array:

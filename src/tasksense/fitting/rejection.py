@@ -20,6 +20,7 @@ _READINGS = 20_000
 _STRENGTH = 0.05
 # Real signals from another day or field stray several times as far as held-out ones do.
 _LENIENCE = 6.0
+_LEAST_TAIL = 7.0  # with the lenience, about nine standard deviations
 _BRIGHTNESS_TAIL, _BRIGHTNESS_LENIENCE = 5e-4, 1.6
 _READ_NOISE_REACH = 6.0  # standard deviations
 
@@ -56,7 +57,7 @@ def lenient_threshold(
 
     The scores fall as a log density does, raised to that `power`.
     """
-    length = max(tail_length(scores), held_out_tail, 2.5)
+    length = max(tail_length(scores), held_out_tail, _LEAST_TAIL**power)
     return float(np.median(scores)) - (_LENIENCE * (1 + 20 / (n_signals + 10))) ** power * length
 
 

@@ -94,14 +94,16 @@ def compare_designs(
         raise InputError("Give at least one number of measurements.")
     methods = {own_name(classifier.method): None} | other_methods(baselines, classifier.method)
     goal = Goal.of(None, data.classes, data.counts, classifier.priors, classifier.costs)
-    holdout = hold_out(data.X, data.labels, rng, groups, positions)
+    holdout = hold_out(data.X, data.labels, rng, data.unmasked(groups), data.unmasked(positions))
     if not holdout.folds:
         return Comparison({}, str(holdout), goal)
     judge = CrossValidation(clone(classifier), data, holdout, goal, rng, effort)
     settings: dict[float, Setting] = {count: Setting(count, instrument) for count in counts}
     errors = curves_by_method(judge, settings, methods, progress)
     notes = untested_notes(data.classes, data.labels[holdout.tested])
-    return Comparison(errors, judge.evidence, goal, (*notes, *estimator_notes(classifier)))
+    return Comparison(
+        errors, judge.evidence, goal, (*notes, *estimator_notes(classifier), *data.notes)
+    )
 
 
 def own_name(method: str) -> str:

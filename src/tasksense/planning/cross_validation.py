@@ -17,6 +17,7 @@ from tasksense.core.measured import MeasuredModel
 from tasksense.core.sensor import Sensor
 from tasksense.estimators.compressive import CompressiveClassifier
 from tasksense.estimators.study import Study
+from tasksense.fitting.noise_floor import with_floor
 from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import Fold, Holdout, tested_rows
 from tasksense.planning.judge import Enough, Trial, any_will_do
@@ -132,7 +133,7 @@ class CrossValidation:
     def measured(self, setting: Setting) -> MeasuredModel:
         fold = self.folds[0]
         rows = self.data.thinned(fold.train, MOST_READ)
-        readings = self._read(self._fits[fold][setting].sensor_, rows)
+        readings = self._read(self._fits[fold][setting], rows)
         labels = np.repeat(self.labels[rows], self.draws)
         model = ClassModel.from_samples(readings, labels, self.goal.shares, shrinkage=0)
         return model.through(Sensor(np.eye(setting.n_measurements), Instrument()))
@@ -185,18 +186,20 @@ class CrossValidation:
 
     def _evening(self, fitted: CompressiveClassifier, rows: Indices) -> Array:
         rows = self.data.thinned(rows, MOST_READ)
-        logs = fitted.rule_.predict_log_proba(self._read(fitted.sensor_, rows))
+        logs = fitted.rule_.predict_log_proba(self._read(fitted, rows))
         labels = self.labels[rows]
         return evening_costs(logs, np.repeat(labels, self.draws), np.bincount(labels))
 
     def _tested(self, fitted: CompressiveClassifier, fold: Fold) -> Tally:
         rule = replace(fitted.rule_, gate=None)  # a rejection is not a mistake
-        decisions = rule.predict(self._read(fitted.sensor_, fold.test))
+        decisions = rule.predict(self._read(fitted, fold.test))
         return self.tally(fold, decisions.reshape(-1, self.draws))
 
-    def _read(self, sensor: Sensor, rows: Indices) -> Array:
+    def _read(self, fitted: CompressiveClassifier, rows: Indices) -> Array:
         """(len(rows) * draws, M): each signal's readings in turn, all with fresh noise."""
-        rng = np.random.default_rng([self.seed, rows[0]])
+        rng, stated = np.random.default_rng([self.seed, rows[0]]), fitted.sensor_
+        instrument = with_floor(stated.instrument, fitted.noise_floor_)
+        sensor = Sensor.relaxed(stated.patterns, instrument, stated.exposures)
         return sensor.draw(self.rates(sensor, rows, self.draws), rng)
 
     def rates(self, sensor: Sensor, rows: Indices, draws: int) -> Array:

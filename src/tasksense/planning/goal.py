@@ -84,7 +84,7 @@ class Goal:
         counts = np.bincount(tally.labels, minlength=len(self.shares))
         if self.metric == "worst":
             return _worst_class(tally, losses, counts, miss, copies)
-        weights = (self.shares / np.maximum(counts, 1))[tally.labels]
+        weights = (np.maximum(self.shares, 1e-12) / np.maximum(counts, 1))[tally.labels]
         value, low, high = _over_groups(losses, weights, tally.groups, tally.labels, miss, copies)
         untested = float(self.shares[counts == 0].sum())
         ends = (value, low * (1 - untested), high * (1 - untested) + untested)

@@ -55,6 +55,12 @@ class Budget:
         self.n_features, self.variance = len(mean), variance or 1.0
         self._flux = float(mean.sum()) if instrument.photons is not None else None
 
+    def as_given(self, instrument: Instrument) -> Instrument:
+        """With its time as photons again, if the budget was given so."""
+        if self._flux is None or instrument.total_time is None:
+            return instrument
+        return replace(instrument, total_time=None, photons=instrument.total_time * self._flux)
+
     def ladder(self, solve_for: str, n_measurements: int | None, most: int | None) -> Ladder:
         if solve_for == "measurements":
             if n_measurements is not None:

@@ -34,6 +34,15 @@ def estimator_notes(classifier: Any) -> list[str]:
     return ["The error is counted with rejection turned off."]
 
 
+def floor_notes(classifier: Any) -> list[str]:
+    if not classifier.noise_floor_:
+        return []
+    return [
+        "No instrument is exact, so the design and its error allow for a noise variance of"
+        f" {classifier.noise_floor_:.3g} on each reading."
+    ]
+
+
 def baseline_notes(
     baselines: Curves, cheaper: Sequence[float], quantity: str, target: float
 ) -> list[str]:

@@ -23,7 +23,13 @@ from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import hold_out
 from tasksense.planning.judge import Judge, curves_by_method
 from tasksense.planning.ladder import Budget, Setting
-from tasksense.planning.notes import baseline_notes, estimator_notes, target_notes, untested_notes
+from tasksense.planning.notes import (
+    baseline_notes,
+    estimator_notes,
+    floor_notes,
+    target_notes,
+    untested_notes,
+)
 from tasksense.planning.obstacle import find_obstacle, nothing_to_test
 from tasksense.planning.result import Plan
 from tasksense.planning.search import Search
@@ -134,20 +140,25 @@ def plan(
         data = LabelledSignals.of(X, y)
         goal = _goal(metric, data.classes, data.counts, priors, costs, target_error)
         budget = Budget(instrument, data.mean, data.variance)
-        holdout = hold_out(data.X, data.labels, rng, groups, **_only(settings, _SPLIT))
+        split = _only(settings | {"positions": data.unmasked(positions)}, _SPLIT)
+        holdout = hold_out(data.X, data.labels, rng, data.unmasked(groups), **split)
         template = CompressiveClassifier(
             1,
             budget.instrument,
             random_state,
             method=method,
-            priors="uniform" if goal.metric in ("balanced", "worst") else priors,
+            priors="uniform"
+            if goal.metric in ("balanced", "worst")
+            else None
+            if priors is None
+            else goal.shares,
             costs=costs,
             **_only(settings, _ESTIMATOR),
         )
         effort = amount(effort, "effort", positive=True)
         judge = CrossValidation(template, data, holdout, goal, rng, effort, _only(settings, _AXES))
         notes = untested_notes(data.classes, data.labels[holdout.tested]) if holdout.folds else []
-        notes += estimator_notes(template)
+        notes += estimator_notes(template) + data.notes
     ladder = budget.ladder(solve_for, n_measurements, max_measurements)
     result = Plan(
         Estimate(np.nan, float(goal.losses.min()), float(goal.losses.max()), "held-out"),
@@ -204,12 +215,15 @@ def _searched(
             " before it, which could have passed by luck."
         )
     noise_quantity, noise_settings = budget.sweep(setting)
+    classifier = judge.classifier(setting)
+    classifier.instrument = budget.as_given(setting.instrument)
+    notes += floor_notes(classifier)
     return replace(
         blank,
         error=error,
         obstacle=obstacle,
         nearest=ladder.amount(rung),
-        nearest_classifier=judge.classifier(setting),
+        nearest_classifier=classifier,
         curves=curves | beside,
         confusion=confusion,
         theory=theory_of(judge, tried, setting.instrument),

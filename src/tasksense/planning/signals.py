@@ -11,6 +11,7 @@ from tasksense.core.errors import InputError
 from tasksense.core.labels import encode_labels
 from tasksense.core.sensor import Sensor
 from tasksense.fitting.chunked import in_row_chunks, is_chunked, lazy_rows, map_rows, summarise
+from tasksense.fitting.spikes import masked_rows, set_aside_note
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +19,8 @@ class LabelledSignals:
     """X (n, N) keeps its own numeric type, and may be memory-mapped or a Dask array.
 
     `given` is X with its column names, if it had any. An instrument's relative settings refer to
-    the `mean` (N,) and to the mean feature `variance`.
+    the `mean` (N,) and to the mean feature `variance`. Of the caller's rows, the `masked` ones are
+    not in X, and the `spiked` ones play no part in those moments.
     """
 
     given: ArrayLike
@@ -27,6 +29,8 @@ class LabelledSignals:
     labels: Indices
     mean: Array
     variance: float
+    masked: Indices
+    spiked: Indices
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike | None) -> "LabelledSignals":
@@ -36,9 +40,29 @@ class LabelledSignals:
         if y is None or not signals.size:
             raise InputError("Give signals of shape (n, N), and a label for each of them.")
         classes, labels = encode_labels(y, len(signals))
-        statistics = summarise(signals, labels, len(classes)).statistics
-        given = X if hasattr(X, "columns") else signals
-        return cls(given, signals, classes, labels, *statistics.moments(statistics.counts))
+        given, masked = X if hasattr(X, "columns") else signals, masked_rows(X)
+        if len(masked):
+            given = signals = np.delete(signals, masked, axis=0)
+            classes, labels = encode_labels(np.delete(classes[labels], masked), len(signals))
+        summary, spiked, _ = summarise(signals, labels, len(classes)).without_spikes()
+        moments = summary.statistics.moments(summary.statistics.counts)
+        rows = np.delete(np.arange(len(signals) + len(masked)), masked)
+        return cls(given, signals, classes, labels, *moments, masked, rows[spiked])
+
+    def unmasked(self, column: ArrayLike | None) -> Any:
+        """The caller's groups or positions, for the signals that are here."""
+        is_whole = np.shape(column)[:1] == (len(self.labels) + len(self.masked),)  # type: ignore[arg-type]
+        return (
+            np.delete(np.asarray(column), self.masked, 0)
+            if is_whole and len(self.masked)
+            else column
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        set_aside = np.union1d(self.masked, self.spiked)
+        tested = " Those without a mask are still tested." * bool(len(self.spiked))
+        return [set_aside_note(set_aside) + tested] if len(set_aside) else []
 
     @property
     def counts(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Judging settings on a class model, which is taken as the truth."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -7,14 +8,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from tasksense.analysis.simulation import error_probability
-from tasksense.core.arrays import Array
+from tasksense.core.arrays import NO_WEIGHT, Array
 from tasksense.core.class_model import ClassModel
 from tasksense.core.estimate import Estimate
 from tasksense.core.instrument import Instrument
+from tasksense.core.labels import reject_label
 from tasksense.core.measured import MeasuredModel
 from tasksense.core.sensor import Sensor
 from tasksense.designs.methods import design
 from tasksense.fitted.fixed import FixedModel, model_without_samples
+from tasksense.fitting.rejection import gate_for
 from tasksense.planning.goal import MISS, Goal
 from tasksense.planning.holdout import Holdout
 from tasksense.planning.judge import Enough, Trial
@@ -57,7 +60,9 @@ class Simulation:
         target: float,
         rng: np.random.Generator,
     ) -> None:
-        reweighted = model.weights * (goal.shares / model.priors)[model.owners]
+        reweighted = (
+            model.weights * (np.maximum(goal.shares, NO_WEIGHT) / model.priors)[model.owners]
+        )
         self.model = replace(model, weights=reweighted)
         self.classes, self.goal, self.method = classes, goal, method
         self.holdout: Holdout | None = None
@@ -72,10 +77,23 @@ class Simulation:
 
     def trial(self, setting: Setting, enough: Enough | None = None) -> Trial:
         if setting not in self._trials:
-            self._trials[setting] = self._test(self.classifier(setting))
+            self._trials[setting] = self._test(self._fitted(setting))
         return self._trials[setting]
 
     def classifier(self, setting: Setting) -> FixedModel:
+        fitted, model = copy(self._fitted(setting)), self.model
+        evenly = replace(
+            model, weights=model.weights / model.priors[model.owners] / model.n_classes
+        )
+        readings = evenly.through(fitted.sensor_).sample(_READINGS, self.seed)
+        gate = gate_for(fitted.rule_.scores, fitted.sensor_, *readings, _READINGS)
+        fitted.rule_, fitted.reject_label_ = (
+            replace(fitted.rule_, gate=gate),
+            reject_label(None, self.classes),
+        )
+        return fitted
+
+    def _fitted(self, setting: Setting) -> FixedModel:
         if setting not in self._fits:
             wanted = setting.n_measurements, setting.instrument, setting.method or self.method
             fitted = self._with(design(self.model, *wanted, self.seed, costs=self.goal.costs))
@@ -92,12 +110,12 @@ class Simulation:
         return [self._test(self._with(Sensor(np.eye(self.n_features)[usable], ideal)))]
 
     def readings(self, sensor: Sensor, label: int, count: int) -> Array:
-        total = min(ceil(2 * count / self.goal.shares[label]), _MOST_READINGS)
+        total = min(ceil(2 * count / self.model.priors[label]), _MOST_READINGS)
         readings, labels = self.model.through(sensor).sample(total, self.seed)
         return readings[labels == label][:count]
 
     def measured(self, setting: Setting) -> MeasuredModel:
-        return self.model.through(self.classifier(setting).sensor_)
+        return self.model.through(self._fitted(setting).sensor_)
 
     def class_spectra(self) -> list[Array]:
         model, spectra = self.model, []

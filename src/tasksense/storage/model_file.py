@@ -76,7 +76,12 @@ def read_model(path: PathLike, known: Iterable[type], build: Callable[[Any], Any
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     seed = content["settings"]["random_state"] or 0
-    added = {"noise_floor_": 0.0, "noise_seed_": seed, "set_aside_": np.empty(0, np.intp)}
+    added = {
+        "noise_floor_": 0.0,
+        "noise_seed_": seed,
+        "n_held_out_": 0,
+        "set_aside_": np.empty(0, np.intp),
+    }
     return content | {"fitted": content["fitted"] | added}
 
 
