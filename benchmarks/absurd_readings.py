@@ -22,7 +22,7 @@ INSTRUMENTS = {
 
 def time_ratio(classifier: CompressiveClassifier, readings: np.ndarray) -> float:
     unchecked = copy(classifier)
-    unchecked.rule_ = replace(classifier.rule_, gate=None)
+    unchecked._model = replace(classifier._model, rule_=replace(classifier.rule_, gate=None))
     with_check, without = (
         best_time(lambda model=model: model.predict_readings(readings), 0.5, 5)
         for model in (classifier, unchecked)

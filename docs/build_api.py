@@ -12,12 +12,12 @@ from typing import Any
 PACKAGES = ["analysis", "designs", "planning", "io", "export", "report", "reproduce"]
 RETURNED = [
     "estimators.study.Study",
-    "core.rule.DecisionRule",
-    "fitted.fixed.FixedModel",
-    "fitted.adaptive.AdaptiveModel",
-    "fitted.runs.Run",
-    "fitted.runs.FixedRun",
-    "fitted.adaptive.Outcomes",
+    "rules.decision.DecisionRule",
+    "runtime.fixed.FixedModel",
+    "runtime.adaptive.AdaptiveModel",
+    "runtime.runs.Run",
+    "runtime.runs.FixedRun",
+    "runtime.adaptive.Outcomes",
     "adaptive.stopping.CostCurve",
 ]
 INTRODUCTION = """# API

@@ -15,7 +15,7 @@ from tasksense import (
     Sensor,
     load,
 )
-from tasksense.fitted.runs import Run
+from tasksense.runtime.runs import Run
 
 NOISY = Instrument(noise_variance=1.0)
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import tasksense
-from tasksense.core.rule import DecisionRule
+from tasksense.rules.decision import DecisionRule
 
 
 @pytest.fixture

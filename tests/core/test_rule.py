@@ -9,7 +9,7 @@ from synthetic import count_table, exact_poisson_error
 
 from tasksense import ClassModel, InputError, Instrument, Sensor
 from tasksense.core.jit import in_threads, kernel
-from tasksense.core.rule import DecisionRule
+from tasksense.rules.decision import DecisionRule
 
 
 @given(st.integers(0, 999), st.integers(1, 9), st.integers(1, 3), st.integers(0, 70))

@@ -6,9 +6,9 @@ from scipy.stats import norm
 from synthetic import INSTRUMENTS, bright_classes, exact_poisson_error
 
 from tasksense import ClassModel, Instrument, Sensor, Variation, design, log_union_bound
-from tasksense.designs.objectives import UnionBound
 from tasksense.designs.request import DesignRequest
-from tasksense.designs.solver import Problem
+from tasksense.optimise.objectives import UnionBound
+from tasksense.optimise.solver import Problem
 
 
 def simulated_error(model, sensor):
@@ -19,7 +19,7 @@ def simulated_error(model, sensor):
 
 @pytest.mark.parametrize("name", INSTRUMENTS)
 def test_the_default_spends_the_budget_and_beats_the_closed_forms(name):
-    model, instrument = bright_classes(), INSTRUMENTS[name]
+    model, instrument = bright_classes(n_classes=7, floors=4.0), INSTRUMENTS[name]
     sensor = design(model, 2, instrument, random_state=0)
     if instrument.patterns == "real":
         assert (sensor.patterns**2).sum() == pytest.approx(2)
@@ -30,7 +30,7 @@ def test_the_default_spends_the_budget_and_beats_the_closed_forms(name):
     rivals = [
         simulated_error(model, design(model, 2, instrument, m, 0)) for m in ("lda", "pca", "random")
     ]
-    assert simulated_error(model, sensor) <= min(rivals) + 0.002
+    assert 0.01 < simulated_error(model, sensor) < 0.97 * min(rivals)
 
 
 def test_one_pattern_for_equal_covariances_is_fishers():

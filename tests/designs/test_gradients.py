@@ -5,9 +5,9 @@ import pytest
 from synthetic import INSTRUMENTS, bright_classes
 
 from tasksense import ClassModel
-from tasksense.designs.objectives import EntropyBound, UnionBound
 from tasksense.designs.request import DesignRequest
-from tasksense.designs.space import SensorSpace
+from tasksense.optimise.objectives import EntropyBound, UnionBound
+from tasksense.optimise.space import SensorSpace
 
 RNG = np.random.default_rng(0)
 SPREAD = bright_classes(n_classes=4, floors=RNG.random((4, 16)))

@@ -5,7 +5,7 @@ from synthetic import bright_classes
 from tasksense import Instrument, design, log_union_bound
 from tasksense.analysis.pairs import Gaussians
 from tasksense.core import jit
-from tasksense.designs import vacancy
+from tasksense.designs import exchange
 
 
 def plain_distances(means, covariances, pairs):
@@ -47,6 +47,6 @@ def test_a_search_on_sampled_pairs_is_nearly_as_good_as_one_on_all(kind, monkeyp
         return log_union_bound(model.through(design(model, 3, instrument, random_state=0)))
 
     on_all = bound()
-    monkeypatch.setattr(vacancy, "SAMPLED_PAIRS", 200)
+    monkeypatch.setattr(exchange, "SAMPLED_PAIRS", 200)
     by_lda = log_union_bound(model.through(design(model, 3, instrument, "lda")))
     assert abs(bound() - on_all) < (by_lda - on_all) / 10

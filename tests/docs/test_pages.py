@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tasksense.cli.app import app
-from tasksense.fitted.opening import PARTS
+from tasksense.runtime.schema import PARTS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -72,8 +72,11 @@ def test_api_page_is_current():
     assert text_of(ROOT / "docs" / "api.md") == built, "Run: python docs/build_api.py"
 
 
-def test_stored_types_have_the_fields_that_the_format_states():
-    types = text_of(ROOT / "docs" / "model-file.md").partition("## Types")[2]
-    rows = (re.findall(r"`(\w+)`", row) for row in re.findall(r"^\| `.*", types, re.M))
-    stored = {kind.__name__: [field.name for field in fields(kind)] for kind in PARTS}
-    assert stored == {name: names for name, *names in rows}
+def test_the_stored_names_are_those_that_the_format_states():
+    parts = text_of(ROOT / "docs" / "model-file.md").partition("## Parts")[2].partition("\n## ")[0]
+    rows = (re.findall(r"`(\w+)`", row) for row in re.findall(r"^\| `.*", parts, re.M))
+    assert {part: list(names) for part, (_, names) in PARTS.items()} == {
+        part: names for part, *names in rows
+    }
+    for kind, names in PARTS.values():
+        assert sorted(names.values()) == sorted(field.name for field in fields(kind))

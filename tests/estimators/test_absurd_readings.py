@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from tasksense import AdaptiveClassifier, CompressiveClassifier, InputError, Instrument
 from tasksense.cli.app import app
-from tasksense.fitted.file_check import likely_slip
+from tasksense.runtime.file_check import likely_slip
 
 X, y = load_digits(return_X_y=True)
 X, NEW, y, TRUTH = X[::2], X[1::2], y[::2], y[1::2]

@@ -21,7 +21,7 @@ from tasksense import (
     error_probability,
     open_model,
 )
-from tasksense.core.noise import KeyedNoise
+from tasksense.hardware.noise import KeyedNoise
 
 
 def smooth_spectra(n, seed, problem=0):

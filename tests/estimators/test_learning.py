@@ -26,11 +26,39 @@ def test_samples_give_nearly_what_the_true_model_does(name):
         assert len(np.unique(classifier.patterns_)) <= 2**instrument.bits
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"auto", "null_space"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"auto", "null_space", "random"}))
 def test_every_method_serves_the_estimator(method):
-    model = ClassModel.from_factors([np.eye(6)[:, :2] * 3, np.eye(6)[:, 2:4] * 3], floors=0.01)
-    classifier = fitted(*model.sample(600, 0), 3, Instrument(noise_variance=0.01), method=method)
-    assert classifier.score(*model.sample(1000, 1)) > 0.65
+    # Six loud features of no use hide the four in which the classes differ.
+    factors = [np.c_[np.eye(30)[:, own] * 3, np.eye(30)[:, 4:10] * 2] for own in ([0, 1], [2, 3])]
+    model = ClassModel.from_factors(factors, [np.eye(30)[0] * 4, np.eye(30)[2] * 4], floors=0.01)
+    samples, new, noisy = (
+        model.sample(600, 0),
+        model.sample(3000, 1),
+        Instrument(noise_variance=0.3),
+    )
+    error, of_random = (
+        1 - fitted(*samples, 3, noisy, method=name).score(*new) for name in (method, "random")
+    )
+    assert error < of_random / 2
+
+
+def test_the_default_beats_lda_where_classes_differ_in_their_spread():
+    factors = [np.eye(12)[:, [0, 1]] * 4, np.eye(12)[:, [2, 3]] * 4, np.eye(12)[:, [0, 3]] * 4]
+    loud = [np.c_[factor, np.eye(12)[:, 6:] * 5] for factor in factors]
+    model, noisy = ClassModel.from_factors(loud, floors=0.1), Instrument(noise_variance=0.1)
+    default, lda = (
+        1 - fitted(*model.sample(900, 0), 3, noisy, method=method).score(*model.sample(5000, 1))
+        for method in ("auto", "lda")
+    )
+    assert default < lda / 2
+
+
+def test_training_the_patterns_beats_training_only_the_classifier(monkeypatch):
+    X, y = load_digits(return_X_y=True)
+    data, mirrors = (X[::2], y[::2]), Instrument("binary", shot_noise=True, photons=3000)
+    monkeypatch.setitem(METHODS, "bound", METHODS["auto"])  # its patterns are not trained
+    together, apart = (fitted(*data, 3, mirrors, method=way) for way in ("auto", "bound"))
+    assert 1 - together.score(X[1::2], y[1::2]) < 0.95 * (1 - apart.score(X[1::2], y[1::2]))
 
 
 def test_classes_in_subspaces_are_not_blurred_by_shrinkage():

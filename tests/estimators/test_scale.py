@@ -9,7 +9,7 @@ from synthetic import blobs
 
 from tasksense import CompressiveClassifier, Instrument, plan
 from tasksense.core import arrays
-from tasksense.fitting import reduction, summary
+from tasksense.data import reduction, summary
 
 
 def classifier():

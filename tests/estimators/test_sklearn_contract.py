@@ -9,10 +9,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tasksense import CompressiveClassifier, Instrument, load
+from tasksense import AdaptiveClassifier, CompressiveClassifier, Instrument, load
+
+QUIET = Instrument(noise_variance=1e-6)
 
 
-@parametrize_with_checks([CompressiveClassifier(2, Instrument(noise_variance=1e-6))])
+@parametrize_with_checks([CompressiveClassifier(2, QUIET), AdaptiveClassifier(QUIET, 2)])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

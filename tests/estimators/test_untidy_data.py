@@ -20,7 +20,7 @@ from tasksense import (
     error_probability,
     open_model,
 )
-from tasksense.fitting import summary
+from tasksense.data import summary
 
 NOISY = Instrument(snr_db=10)
 BOTH = pytest.mark.parametrize(

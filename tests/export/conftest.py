@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tasksense import ClassModel, Instrument, Sensor
-from tasksense.core.components import ComponentScores
-from tasksense.core.drift import Drift
-from tasksense.core.gate import Envelope, Gate
-from tasksense.core.rule import DecisionRule
+from tasksense.rules.components import ComponentScores
+from tasksense.rules.decision import DecisionRule
+from tasksense.rules.drift import Drift
+from tasksense.rules.gate import Envelope, Gate
 
 AWKWARD_NAMES = ['say "hi"\\', "*/ oak ??/", "=1+1", "Ångström 松\n7"]
 

@@ -9,7 +9,7 @@ from scipy.stats import beta, binomtest
 from synthetic import blobs
 
 from tasksense import ClassModel, Instrument, plan
-from tasksense.fitting.intervals import mean_interval
+from tasksense.data.intervals import mean_interval
 from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import hold_out
 from tasksense.planning.tally import Tally

@@ -6,13 +6,13 @@ from theory.examples import mixture, seen, subspaces
 from tasksense import ClassModel, InputError, Instrument, Sensor, bhattacharyya, design
 from tasksense import error_probability as error_of
 from tasksense.analysis import low_noise_expansion
-from tasksense.designs.criteria import (
+from tasksense.optimise.criteria import (
     InformationDiscriminant,
     NuclearNorm,
     QuadraticRenyi,
     ShannonInformation,
 )
-from tasksense.designs.objectives import UnionBound
+from tasksense.optimise.objectives import UnionBound
 
 OPTIMISED = ["ida", "shannon", "renyi", "nuclear_norm"]
 CRITERIA = {

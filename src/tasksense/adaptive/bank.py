@@ -6,15 +6,15 @@ import numpy as np
 
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array
-from tasksense.core.instrument import Instrument
 from tasksense.core.linalg import fixed_signs
-from tasksense.core.scores import shadowed_components
-from tasksense.core.sensor import Sensor
-from tasksense.designs.constraints import Box
+from tasksense.data.samples import Samples
 from tasksense.designs.directions import with_negatives
 from tasksense.designs.request import DesignRequest
-from tasksense.fitting.clusters import Mixture, fit_mixture
-from tasksense.fitting.samples import Samples
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.rules.scores import shadowed_components
+from tasksense.training.clusters import Mixture, fit_mixture
+from tasksense.training.recipe import Recipe
 
 MOST_FREE_PATTERNS = 96
 MOST_FIXED_PATTERNS = 40  # each is a latent value of its own
@@ -35,7 +35,7 @@ def bank_policy(
     unit combinations of them. Otherwise each pattern of the bank is a latent value.
     """
     jitter = samples.jitter(_STRENGTH)
-    if instrument.patterns == "real" and not instrument.bits:
+    if instrument.family(designed.n_features).combines_freely:
         _, lengths, latent = np.linalg.svd(designed.patterns, full_matrices=False)
         latent = latent[lengths > 1e-6 * lengths[0]] * instrument.usable(designed.n_features)
         mixture = _latent_mixture(samples, latent, jitter, rng)
@@ -61,7 +61,7 @@ def bank_policy(
         loadings=loadings,
         covariances=mixture.covariances,
         lights=lights,
-        exact_differences=instrument.is_differential and instrument.shot_noise,
+        exact_differences=instrument.is_differential and instrument.detector.shot_factor > 0,
     )
 
 
@@ -85,7 +85,7 @@ def _latent_mixture(
     points = samples.points @ gains.T
     blur = (gains * jitter) @ gains.T + (rows * samples.leftover) @ rows.T
     blur += np.diag(1e-12 * points.var(axis=0) + 1e-14 * points.var(axis=0).max() + 1e-200)
-    return fit_mixture(points, samples.labels, samples.priors, blur, rng)
+    return fit_mixture(points, samples.labels, samples.priors, blur, rng, Recipe())
 
 
 def _by_class(mixture: Mixture) -> Mixture:
@@ -140,10 +140,12 @@ def _distinct(rows: Array, most: int) -> Array:
 def _playable_bank(samples: Samples, designed: Sensor, rng: np.random.Generator) -> Array:
     """The designed patterns and, for mirrors, the two signs of each rival pair's direction."""
     patterns, instrument = designed.patterns, designed.instrument
-    if instrument.patterns == "real":
+    if instrument.kind.has_power_budget:
         patterns = patterns / np.maximum(np.linalg.norm(patterns, axis=1, keepdims=True), 1e-300)
-    request = DesignRequest(samples.model(_STRENGTH), designed.n_measurements, instrument, rng)
-    if isinstance(request.constraint, Box):
+    request = DesignRequest(
+        samples.model(Recipe.model_rank, _STRENGTH), designed.n_measurements, instrument, rng
+    )
+    if not instrument.picks_options:
         whitened = request.whitening.whiten(request.model.means)
         first, second = np.triu_indices(samples.n_classes, 1)
         squares = whitened @ whitened.T
@@ -153,6 +155,6 @@ def _playable_bank(samples: Samples, designed: Sensor, rng: np.random.Generator)
         rows = request.whitening.patterns(whitened[first[near]] - whitened[second[near]])
         if not instrument.has_negative_entries:
             rows = with_negatives(rows)
-        patterns = np.vstack([patterns, request.constraint.along(rows)])
+        patterns = np.vstack([patterns, request.family.along(rows)])
     firsts = np.sort(np.unique(patterns, axis=0, return_index=True)[1])
     return patterns[firsts[patterns[firsts].any(axis=1)]][:MOST_FIXED_PATTERNS]

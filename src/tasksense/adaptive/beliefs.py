@@ -7,17 +7,17 @@ from tasksense.core.arrays import Array, Indices
 
 # Standard deviations below the light of the dimmest signal. Between the two, a run goes on.
 DIMNESS, DARKNESS = 1.0, 5.0
-UNLIT_PROMISE = 1e30  # keeps a run going
+UNLIT_BENEFIT = 1e30  # keeps a run going
 
 
 class Beliefs:
-    """patterns (n,): each run's next pattern. class_scores (n, L). gains (n, P). promises (n,)."""
+    """patterns (n,): each run's next pattern. class_scores (n, L). gains (n, P). benefits (n,)."""
 
     def __init__(self, policy: Policy, n_runs: int) -> None:
         from tasksense.adaptive.kernel import advance
 
         self.policy, self.n_steps, self._advance = policy, -1, advance
-        self.patterns, self.promises = np.zeros(n_runs, np.intp), np.zeros(n_runs)
+        self.patterns, self.benefits = np.zeros(n_runs, np.intp), np.zeros(n_runs)
         self.class_scores = np.zeros((n_runs, policy.n_classes))
         self.gains = np.zeros((n_runs, len(policy.patterns)))
         self._scores, self._misfits = np.zeros((2, n_runs, len(policy.owners)))
@@ -30,7 +30,7 @@ class Beliefs:
             self._misfits,
             self.class_scores,
             self.gains,
-            self.promises,
+            self.benefits,
         )
         self._light, self._played = np.zeros(n_runs), np.zeros((len(policy.exposures), n_runs), int)
         self.absorb(np.arange(n_runs), np.zeros(n_runs))
@@ -45,10 +45,10 @@ class Beliefs:
         self._advance(*policy.tables, step, runs, readings, *self._arrays)
         self.n_steps += 1
         if is_watched and policy.needs_light:
-            self.promises[self._light <= policy.first_light[step]] = UNLIT_PROMISE
-        if is_watched and len(ending := runs[self.promises[runs] < policy.threshold]):
+            self.benefits[self._light <= policy.first_light[step]] = UNLIT_BENEFIT
+        if is_watched and len(ending := runs[self.benefits[runs] < policy.threshold]):
             shortfalls = self._shortfalls(ending)
-            self.promises[ending[(shortfalls > DIMNESS) & (shortfalls <= DARKNESS)]] = UNLIT_PROMISE
+            self.benefits[ending[(shortfalls > DIMNESS) & (shortfalls <= DARKNESS)]] = UNLIT_BENEFIT
         order = self.policy.order
         if order is not None and self.n_steps < len(order):
             self.patterns[:] = order[self.n_steps]
@@ -78,5 +78,9 @@ class Beliefs:
         leaders = self.class_scores[runs].argmax(axis=1)
         least = policy.exposures[steps] @ policy.dimmest[leaders, self._played[steps, runs]]
         # Shot noise is taken midway between the two, which makes counts nearly normal.
-        shot = policy.instrument.shot_noise * (np.sqrt(least) + np.sqrt(seen.clip(0))) ** 2 / 4
+        shot = (
+            policy.instrument.detector.shot_factor
+            * (np.sqrt(least) + np.sqrt(seen.clip(0))) ** 2
+            / 4
+        )
         return (least - seen) / np.sqrt(shot + policy.steady_variances[self.n_steps - 1] + 1e-300)

@@ -186,11 +186,11 @@ def advance(
     starts: Indices, loadings: Array, lights: Array, floors: Array, noises: Array, step: int,
     runs: Indices, readings: Array, patterns: Indices,
     covariances: Array, means: Array, variances: Array, scores: Array, misfits: Array,
-    class_scores: Array, gains: Array, promises: Array,
+    class_scores: Array, gains: Array, benefits: Array,
 ) -> None:  # fmt: skip
     """Give each of `runs` its reading of `step`, or none at step -1; then choose its next pattern.
 
-    A run's promise is its chance of error times the root of that pattern's gain for each unit of
+    A run's benefit is its chance of error times the root of that pattern's gain for each unit of
     cost. It is low once the run is sure, and also once no pattern can settle its doubt.
     """
     for place in range(len(runs)):
@@ -207,4 +207,4 @@ def advance(
         for p in range(gains.shape[1]):
             best = p if gains[r, p] > gains[r, best] else best
         patterns[r] = best
-        promises[r] = math.sqrt(max(gains[r, best], 0.0) / coming[6]) * min(doubt, MOST_DOUBT)
+        benefits[r] = math.sqrt(max(gains[r, best], 0.0) / coming[6]) * min(doubt, MOST_DOUBT)

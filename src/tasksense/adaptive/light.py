@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from tasksense.adaptive.beliefs import UNLIT_PROMISE
+from tasksense.adaptive.beliefs import UNLIT_BENEFIT
 from tasksense.adaptive.policy import Policy
 from tasksense.adaptive.simulation import trace
 from tasksense.core.arrays import Array
-from tasksense.fitting.rejection import light_range, lowest_reading
-from tasksense.fitting.samples import Samples
+from tasksense.data.samples import Samples
+from tasksense.training.rejection import light_range
 
 _MOST_WAITING = 0.25  # of the mean cost
 
 
 def with_light_limits(policy: Policy, samples: Samples) -> Policy:
     """The policy that refuses negative counts, and rejects a run that saw too little light."""
-    policy = replace(policy, lowest_reading=lowest_reading(policy.instrument))
+    policy = replace(policy, lowest_reading=policy.instrument.detector.lowest_reading)
     if policy.instrument.has_negative_entries:
         return policy
-    rates = samples.points @ samples.project(policy.patterns).T + policy.patterns @ samples.mean
+    rates = samples.rates(policy.patterns)
     if rates.min() < -0.1 * rates.max():  # these signals are not light
         return policy
     classes = (rates[samples.labels == label].clip(0) for label in range(samples.n_classes))
@@ -35,7 +35,7 @@ def waiting_for_light(
     if policy.dimmest is None:
         return policy
     waiting = replace(policy, needs_light=True)
-    ends = trace(replace(waiting, threshold=UNLIT_PROMISE), rates, rng).last_steps(UNLIT_PROMISE)
+    ends = trace(replace(waiting, threshold=UNLIT_BENEFIT), rates, rng).last_steps(UNLIT_BENEFIT)
     wait = policy.spent[ends].mean() - policy.spent[0]
     is_cheap = wait <= _MOST_WAITING * (mean_cost - policy.spent[0])
     return waiting if is_cheap and 2 * ends.max() < len(policy.exposures) - 1 else policy

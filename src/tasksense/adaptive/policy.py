@@ -7,9 +7,9 @@ import numpy as np
 
 from tasksense.core.arrays import Array, Indices, all_shaped
 from tasksense.core.errors import InputError
-from tasksense.core.instrument import Instrument
 from tasksense.core.labels import class_starts, lists_every_class
-from tasksense.core.sensor import Sensor
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
 
 MOST_STEPS = 64
 
@@ -22,7 +22,7 @@ class Policy:
     each pattern's mean rate. loadings (D, P) and covariances (K, D, D): the rates of component k
     have covariance loadings' covariances_k loadings. lights (K, P): all the light on the
     detectors, or (0, P) where that is the rate itself. order (T,): the patterns to play, or None
-    to choose as the run goes. A run stops once its promise is below `threshold`, and is rejected
+    to choose as the run goes. A run stops once its benefit is below `threshold`, and is rejected
     if its misfit is above `misfit_limit`, or if it saw clearly less light than the rates `dimmest`
     (L, P) give for its class. With `needs_light` it goes on until it has seen some, and is rejected
     if it never does. A reading below `lowest_reading` is refused. With `exact_differences`,
@@ -70,7 +70,7 @@ class Policy:
     @cached_property
     def first_light(self) -> Array:
         """(T,) a sum of readings, less the mean of dark counts, that shows there is light."""
-        return 3.5 * np.sqrt(self.steady_variances) + 0.5 * self.instrument.shot_noise
+        return 3.5 * np.sqrt(self.steady_variances) + 0.5 * self.instrument.detector.shot_factor
 
     @cached_property
     def bank(self) -> Sensor:
@@ -100,7 +100,7 @@ class Policy:
             instrument.noise(0 * ones, times) - read,
             instrument.noise_slopes(ones, times)[0],
             instrument.dark_level() * times,
-            ones * (0.1 if instrument.shot_noise else 1e-300),
+            ones * (0.1 if instrument.detector.shot_factor else 1e-300),
             self.step_costs,
             ones * self.exact_differences * SPARSE_VARIANCE,
         ]

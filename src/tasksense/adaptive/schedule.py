@@ -4,7 +4,7 @@ import numpy as np
 
 from tasksense.adaptive.policy import MOST_STEPS
 from tasksense.core.arrays import Array
-from tasksense.core.instrument import Instrument
+from tasksense.hardware.instrument import Instrument
 
 _EVEN_STEPS = 40
 
@@ -20,7 +20,7 @@ def exposure_schedule(instrument: Instrument, mean_time: float, light: float) ->
         return np.ones(MOST_STEPS)
     turns = instrument.exposures_per_reading
     noise_per_time = float(instrument.noise_slopes(np.array([light]), np.ones(1))[1][0])
-    drowned = instrument.noise_variance / max(noise_per_time, 1e-100)
+    drowned = instrument.detector.noise_variance / max(noise_per_time, 1e-100)
     worthwhile = turns * (5 * instrument.overhead + 2 * drowned)
     step = max(
         np.clip(worthwhile, mean_time / 20, mean_time / 3), 1.5 * turns * instrument.overhead

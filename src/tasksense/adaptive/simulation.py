@@ -9,7 +9,7 @@ from tasksense.adaptive.beliefs import Beliefs
 from tasksense.adaptive.policy import Policy
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.jit import in_threads
-from tasksense.core.noise import KeyedNoise, NoiseSource
+from tasksense.hardware.noise import KeyedNoise, NoiseSource
 
 _RUNS_AT_ONCE = 64
 
@@ -18,11 +18,11 @@ _RUNS_AT_ONCE = 64
 class Traces:
     """What each of n runs would have ended with after each of T steps.
 
-    promises (n, T): the least so far, and -1 from the last step taken. labels and misfits (n, T).
+    benefits (n, T): the least so far, and -1 from the last step taken. labels and misfits (n, T).
     class_scores (n, L) and rejected (n,): at the last step taken.
     """
 
-    promises: Array
+    benefits: Array
     labels: Indices
     misfits: Array
     class_scores: Array
@@ -30,7 +30,7 @@ class Traces:
 
     def last_steps(self, threshold: float) -> Indices:
         """(n,) where each run stops under a threshold no lower than the one simulated."""
-        return (self.promises >= threshold).sum(axis=1)
+        return (self.benefits >= threshold).sum(axis=1)
 
 
 def draw_step(
@@ -72,15 +72,15 @@ def trace(policy: Policy, rates: Array, rng: np.random.Generator | KeyedNoise | 
             beliefs.absorb(runs, readings)
             traces.labels[rows, step] = beliefs.class_scores[runs].argmax(axis=1)
             traces.misfits[rows, step] = beliefs.misfits(runs)
-            going = (beliefs.promises[runs] >= policy.threshold) & (step < shape[1] - 1)
+            going = (beliefs.benefits[runs] >= policy.threshold) & (step < shape[1] - 1)
             if not going.all():
                 traces.rejected[rows[~going]] = beliefs.rejected(runs[~going])
             runs = runs[going]
             if not len(runs):
                 break
-            traces.promises[first + runs, step] = beliefs.promises[runs]
+            traces.benefits[first + runs, step] = beliefs.benefits[runs]
         traces.class_scores[first : first + _RUNS_AT_ONCE] = beliefs.class_scores
 
     in_threads(run_batch, zip(firsts, streams, strict=True))
-    np.minimum.accumulate(traces.promises, axis=1, out=traces.promises)
+    np.minimum.accumulate(traces.benefits, axis=1, out=traces.benefits)
     return traces

@@ -11,8 +11,8 @@ from tasksense.core.arrays import Array, Indices
 from tasksense.core.errors import InputError
 
 _PILOT_RUNS = 64
-_LEAST_PROMISE = 1e-9
-# Counts repeat, and so do their promises. A threshold on one would leave the stop to rounding.
+_LEAST_BENEFIT = 1e-9
+# Counts repeat, and so do their benefits. A threshold on one would leave the stop to rounding.
 _CLEARANCE = 1e-6
 _CURVE_POINTS = 200
 _SIGNALS_FOR_EACH_MEAN = 15
@@ -29,12 +29,12 @@ class CostCurve:
 
 def unhurried(policy: Policy) -> Policy:
     """The policy that goes on until there is next to nothing left to learn."""
-    return replace(policy, threshold=_LEAST_PROMISE / np.sqrt(policy.step_costs[0]))
+    return replace(policy, threshold=_LEAST_BENEFIT / np.sqrt(policy.step_costs[0]))
 
 
 def cost_curve(policy: Policy, traces: Traces, labels: Indices) -> CostCurve:
     """From `traces` of `policy`, for thresholds down to its own."""
-    passed = traces.promises[traces.promises >= 0]
+    passed = traces.benefits[traces.benefits >= 0]
     levels = np.linspace(1, 0, _CURVE_POINTS) ** 0.5
     marks = np.quantile(passed, levels) * (1 - _CLEARANCE) if len(passed) else ()
     thresholds = np.append(np.finfo(float).max, marks)
@@ -67,12 +67,12 @@ def threshold_for_cost(
     """The lowest threshold under which the runs on `rates` cost `mean_cost` on average."""
 
     def affordable(current: Policy, some: Array, budget: float) -> float:
-        # A promise at or above the threshold buys the next step.
-        promises = trace(current, some, rng).promises
-        runs, steps = np.nonzero(promises >= 0)
-        order = np.argsort(-promises[runs, steps])
+        # A benefit at or above the threshold buys the next step.
+        benefits = trace(current, some, rng).benefits
+        runs, steps = np.nonzero(benefits >= 0)
+        order = np.argsort(-benefits[runs, steps])
         spent = policy.step_costs[0] + np.cumsum(policy.step_costs[steps[order] + 1]) / len(some)
-        beyond = promises[runs, steps][order][spent > budget]
+        beyond = benefits[runs, steps][order][spent > budget]
         return float(beyond[0]) * (1 + _CLEARANCE) if len(beyond) else current.threshold
 
     patient = unhurried(policy)

@@ -21,18 +21,20 @@ from tasksense.adaptive.stopping import (
 from tasksense.core.arrays import Array, Indices, amount
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
-from tasksense.core.instrument import Instrument
+from tasksense.core.linalg import one_blas_thread
 from tasksense.core.progress import Progress, stage
-from tasksense.core.sensor import Sensor
-from tasksense.designs.bound import bound_design
-from tasksense.designs.learning import learn
+from tasksense.data.intervals import counted_error
+from tasksense.data.samples import Samples
 from tasksense.designs.request import most_measurements
-from tasksense.designs.workspace import Brief
-from tasksense.fitting.calibration import calibrate
-from tasksense.fitting.evidence import Evidence
-from tasksense.fitting.intervals import counted_error
-from tasksense.fitting.rejection import lenient_threshold, rejection_threshold
-from tasksense.fitting.samples import Samples
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.training.calibration import calibrate
+from tasksense.training.noise_floor import with_floor
+from tasksense.training.recipe import Recipe
+from tasksense.training.rejection import lenient_threshold, rejection_threshold
+from tasksense.training.trainer import best_candidate
+from tasksense.training.training_set import TrainingSet
+from tasksense.training.workspace import Workspace
 
 MOST_DESIGNED = 16
 _RUNS = 1500
@@ -41,7 +43,7 @@ _ORDERING_RUNS = 128
 
 
 @dataclass(frozen=True)
-class Goal:
+class Stopping:
     """One of `mean_cost` and `target_error` is set."""
 
     mean_cost: float | None
@@ -74,44 +76,50 @@ class Trained:
     policy: Policy
     error: Estimate
     mean_cost: float
+    noise_floor: float
 
 
 def train(
-    evidence: Evidence,
-    instrument: Instrument,
-    goal: Goal,
-    rng: np.random.Generator,
-    progress: Progress,
-    absent: np.ndarray,
+    data: TrainingSet, instrument: Instrument, stopping: Stopping, progress: Progress
 ) -> Trained:
-    """Design the bank on `evidence.whole`, and calibrate on the reserve if there is one.
+    """Design the bank for a resolved `instrument`, and calibrate on the reserve if there is one."""
+    floor = data.noise_floor(instrument, 1)
+    assumed = with_floor(instrument, floor)
+    with one_blas_thread():
+        policy, error, cost = _calibrated(data, replace(assumed, response=None), stopping, progress)
+    return Trained(replace(policy, instrument=assumed), error, cost, floor)
 
-    The classes marked `absent` (L,) are never decided for.
-    """
-    samples, new = evidence.whole, evidence.reserve or evidence.whole
-    mean_time = goal.mean_cost or (instrument.total_time or 0.0) / 4
-    designed = _designed(evidence, instrument, mean_time, rng, stage(progress, 0, 0.6))
+
+def _calibrated(
+    data: TrainingSet, instrument: Instrument, stopping: Stopping, progress: Progress
+) -> tuple[Policy, Estimate, float]:
+    rng, absent = np.random.default_rng(data.seed), data.priors == 0
+    samples, new = data.whole, data.reserve or data.whole
+    mean_time = stopping.mean_cost or (instrument.total_time or 0.0) / 4
+    designed = _designed(data, instrument, mean_time, rng, stage(progress, 0, 0.6))
     light = float((np.abs(designed.patterns) @ samples.mean).mean())
     policy = bank_policy(
         samples, designed, instrument, exposure_schedule(instrument, mean_time, light), rng
     )
     policy = with_light_limits(ruling_out(policy, absent), samples)
-    n_runs = int(np.clip(max(len(new.labels), 100 / (goal.target_error or 1)), _RUNS, _MOST_RUNS))
+    n_runs = int(
+        np.clip(max(len(new.labels), 100 / (stopping.target_error or 1)), _RUNS, _MOST_RUNS)
+    )
     rows = rng.permutation(new.drawn_rows(n_runs, rng))
     rates, labels = _rates(policy, new, rows, rng), new.labels[rows]
-    n_signals = n_runs if evidence.reserve is None else min(new.n_groups, n_runs)
+    n_signals = n_runs if data.reserve is None else min(new.n_groups, n_runs)
 
     def ordered(current: Policy) -> Policy:
-        if goal.branching:
+        if stopping.branching:
             return current
         known = _rates(current, samples, samples.drawn_rows(_ORDERING_RUNS, rng), rng)
         return replace(current, order=fixed_order(replace(current, order=None), known, rng))
 
-    if goal.mean_cost is not None:
-        policy = capped(policy, goal.mean_cost, n_signals)
+    if stopping.mean_cost is not None:
+        policy = capped(policy, stopping.mean_cost, n_signals)
     policy = waiting_for_light(ordered(policy), rates, mean_time or 4.0, rng)
     progress(0.7)
-    if goal.target_error is None:
+    if stopping.target_error is None:
         threshold = threshold_for_cost(
             policy, rates, safe_budget(policy, mean_time, n_signals), rng
         )
@@ -120,55 +128,60 @@ def train(
             patient, few = unhurried(policy), slice(_RUNS // 3)
             curve = cost_curve(patient, trace(patient, rates[few], rng), labels[few])
             mean_time = curve.mean_costs[
-                np.argmax(curve.errors <= max(goal.target_error, curve.errors.min()))
+                np.argmax(curve.errors <= max(stopping.target_error, curve.errors.min()))
             ]
             policy = ordered(
                 replace(policy, exposures=exposure_schedule(instrument, mean_time, light))
             )
-        patient = replace(policy, threshold=unhurried(policy).threshold * 1e5 * goal.target_error)
+        patient = replace(
+            policy, threshold=unhurried(policy).threshold * 1e5 * stopping.target_error
+        )
         curve = cost_curve(patient, trace(patient, rates, rng), labels)
-        threshold = curve.thresholds[point_for_error(curve, goal.target_error, n_signals)]
+        threshold = curve.thresholds[point_for_error(curve, stopping.target_error, n_signals)]
     progress(0.9)
     policy = replace(policy, threshold=float(threshold))
     traces = trace(policy, rates, rng)
     ends = (np.arange(n_runs), traces.last_steps(policy.threshold))
-    policy = replace(policy, sharpness=calibrate(traces.class_scores, labels, n_signals).sharpness)
+    policy = replace(
+        policy, sharpness=1 / calibrate(traces.class_scores, labels, n_signals).temperature
+    )
     fits = -traces.misfits[ends]
-    if goal.false_rejection is None:
+    if stopping.false_rejection is None:
         limit = lenient_threshold(fits, n_signals, power=0.5)  # misfits grow as a root does
     else:
-        limit = rejection_threshold(fits, goal.false_rejection, n_signals)
+        limit = rejection_threshold(fits, stopping.false_rejection, n_signals)
     policy = replace(policy, misfit_limit=-limit)
     wrong = traces.labels[ends] != labels
-    if evidence.reserve is None:
+    if data.reserve is None:
         error = replace(counted_error(wrong, np.arange(n_runs)), kind="model estimate")
     else:
         error = counted_error(wrong, new.groups[rows])
     progress(1.0)
-    return Trained(policy, error, float(policy.spent[ends[1]].mean()))
+    return policy, error, float(policy.spent[ends[1]].mean())
 
 
 def _designed(
-    evidence: Evidence,
+    data: TrainingSet,
     instrument: Instrument,
     mean_time: float,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Sensor:
     """A fixed design with as many patterns as a hard signal may need."""
-    most = min(MOST_DESIGNED, most_measurements(instrument, len(evidence.whole.mean)))
-    size = most if instrument.picks_options else min(evidence.whole.n_classes + 2, most)
+    most = min(MOST_DESIGNED, most_measurements(instrument, len(data.whole.mean)))
+    size = most if instrument.picks_options else min(data.whole.n_classes + 2, most)
     if instrument.total_time is not None:
         instrument = replace(
             instrument, total_time=min(instrument.total_time, 2 * mean_time), overhead=0.0
         )
-    return learn(evidence, Brief(size, instrument, rng), bound_design, progress=progress).sensor
+    whole = Workspace(data.whole, instrument, Recipe(size), rng)
+    return best_candidate(data, whole, [], progress).finish(whole)[0]
 
 
 def _rates(policy: Policy, samples: Samples, rows: Indices, rng: np.random.Generator) -> Array:
     """The bank's rates for these samples, each with its own draw of what the axes leave out."""
     detectors = policy.bank.detector_rows
-    rates = samples.points[rows] @ samples.project(detectors).T + detectors @ samples.mean
+    rates = samples.rates(detectors, rows)
     if samples.leftover.any():
         root = np.linalg.qr((detectors * np.sqrt(samples.leftover)).T, mode="r")
         rates += rng.standard_normal((len(rows), len(root))) @ root

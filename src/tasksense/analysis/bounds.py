@@ -9,7 +9,7 @@ from tasksense.analysis.information import information_ceiling
 from tasksense.analysis.pairs import PairDistances
 from tasksense.core.arrays import Array
 from tasksense.core.linalg import log_sum_exp
-from tasksense.core.measured import MeasuredModel, check_measured
+from tasksense.model.measured import MeasuredModel, check_measured
 
 
 @dataclass(frozen=True)

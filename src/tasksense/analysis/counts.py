@@ -10,9 +10,9 @@ from math import floor
 
 from tasksense.analysis.subspaces import component_bases, low_rank_model
 from tasksense.core.arrays import amount, whole_number
-from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
 from tasksense.core.labels import MOST_CLASSES
+from tasksense.model.class_model import ClassModel
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.core.linalg import log_diagonal, log_sum_exp, lower_root
-from tasksense.core.measured import MeasuredModel
+from tasksense.model.measured import MeasuredModel
 
 
 def pooled_root(weights: Array, means: Array, roots: Array) -> tuple[Array, Array]:

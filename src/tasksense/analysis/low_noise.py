@@ -8,7 +8,7 @@ from tasksense.analysis.subspaces import RANK_TOLERANCE
 from tasksense.core.arrays import Array, Indices, amount, row_blocks
 from tasksense.core.errors import InputError
 from tasksense.core.linalg import log_sum_exp
-from tasksense.core.measured import MeasuredModel, check_measured
+from tasksense.model.measured import MeasuredModel, check_measured
 
 
 @dataclass(frozen=True, eq=False)

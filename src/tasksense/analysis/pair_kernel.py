@@ -125,7 +125,7 @@ def _differentiate(joint: Array, gap: Array, block: Array) -> None:
 
 @kernel
 def add_pair_gradients(
-    means: Array, roots: Array, pairs: Indices, slopes: Array, in_means: Array, in_roots: Array,
+    means: Array, roots: Array, pairs: Indices, slopes: Array, means_grad: Array, roots_grad: Array,
     joint: Array, gap: Array, block: Array,
 ) -> None:  # fmt: skip
     """Add the gradient of sum(slopes * K), less the terms in each component's own determinant."""
@@ -145,7 +145,7 @@ def add_pair_gradients(
             slope = slopes[first + lane]
             for i in range(size):
                 for j in range(size):
-                    in_roots[a, i, j] += slope * tile[i, 2 * j, lane]
-                    in_roots[b, i, j] += slope * tile[i, 2 * j + 1, lane]
-                in_means[a, i] += slope * tile[i, 2 * size, lane]
-                in_means[b, i] -= slope * tile[i, 2 * size, lane]
+                    roots_grad[a, i, j] += slope * tile[i, 2 * j, lane]
+                    roots_grad[b, i, j] += slope * tile[i, 2 * j + 1, lane]
+                means_grad[a, i] += slope * tile[i, 2 * size, lane]
+                means_grad[b, i] -= slope * tile[i, 2 * size, lane]

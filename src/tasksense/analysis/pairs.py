@@ -7,7 +7,7 @@ import numpy as np
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.jit import in_threads, shares_of_work
 from tasksense.core.linalg import transposed
-from tasksense.core.measured import MeasuredGradient, MeasuredModel
+from tasksense.model.measured import MeasuredGradient, MeasuredModel
 
 
 def poisson_distances(means: Array, pairs: Indices) -> Array:
@@ -47,8 +47,10 @@ class Gaussians:
             add_pair_gradients(self.means, self.roots, pairs[part], slopes[part], *sums, *tiles)
             return sums
 
-        in_means, in_roots = zip(*in_threads(of_part, self._parts(pairs, 3)), strict=True)
-        return MeasuredGradient(sum(in_means[1:], in_means[0]), sum(in_roots[1:], in_roots[0]))
+        means_grad, roots_grad = zip(*in_threads(of_part, self._parts(pairs, 3)), strict=True)
+        return MeasuredGradient(
+            sum(means_grad[1:], means_grad[0]), sum(roots_grad[1:], roots_grad[0])
+        )
 
     def _compared(self, pairs: Indices, n_kept: int) -> tuple[Array, Array, Array]:
         from tasksense.analysis.pair_kernel import pair_distances, scratch
@@ -96,7 +98,7 @@ class PairDistances:
         means, (first, second) = self.measured.means, self.pairs.T
         roots = np.sqrt(np.maximum(means, 1e-12))
         pulls = slopes[:, None] * (roots[first] - roots[second]) / 2
-        in_roots = np.zeros_like(means)
-        np.add.at(in_roots, first, pulls)
-        np.add.at(in_roots, second, -pulls)
-        return MeasuredGradient(in_roots / roots, np.zeros_like(self.measured.roots))
+        roots_grad = np.zeros_like(means)
+        np.add.at(roots_grad, first, pulls)
+        np.add.at(roots_grad, second, -pulls)
+        return MeasuredGradient(roots_grad / roots, np.zeros_like(self.measured.roots))

@@ -9,8 +9,8 @@ from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
 from tasksense.core.jit import in_threads
 from tasksense.core.linalg import one_blas_thread
-from tasksense.core.measured import MeasuredModel, check_measured
-from tasksense.core.rule import DecisionRule
+from tasksense.model.measured import MeasuredModel, check_measured
+from tasksense.rules.decision import DecisionRule
 
 MOST_SAMPLES = 10_000_000
 _Z = 1.959964

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tasksense.core.arrays import Array, amount, whole_number
-from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
+from tasksense.model.class_model import ClassModel
 
 RANK_TOLERANCE = 1e-10  # singular values below this share of the largest count as zero
 

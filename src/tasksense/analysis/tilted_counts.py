@@ -3,9 +3,9 @@
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.components import ComponentScores
 from tasksense.core.linalg import log_sum_exp
-from tasksense.core.measured import MeasuredModel
+from tasksense.model.measured import MeasuredModel
+from tasksense.rules.components import ComponentScores
 
 _TILTS = np.linspace(0, 1, 41)
 _LARGEST_RATE = 1e12  # beyond it, rounding in the scores matters
@@ -30,7 +30,7 @@ class TiltedCounts:
         assert isinstance(scores, ComponentScores) and scores.slopes is not None
         self.measured, self.slopes, self.offsets = measured, scores.slopes, scores.offsets
         self.rates = np.maximum(measured.means, 0)
-        self.read_variance = measured.sensor.instrument.noise_variance
+        self.read_variance = measured.sensor.instrument.detector.noise_variance
         self.rivals = measured.owners[:, None] != measured.owners
         self.tilts, log_masses = np.empty((2, *self.rivals.shape))
         for k, weight in enumerate(measured.weights):

@@ -4,9 +4,9 @@ import numpy as np
 
 from tasksense.analysis.pairs import PairDistances
 from tasksense.core.arrays import Array, Indices, row_blocks
-from tasksense.core.components import ComponentScores
 from tasksense.core.linalg import invert_lower, log_diagonal, log_sum_exp, transposed
-from tasksense.core.measured import MeasuredModel
+from tasksense.model.measured import MeasuredModel
+from tasksense.rules.components import ComponentScores
 
 # Few distinct tilts let the sum over all pairs be a few matrix products.
 _TILTS = np.array([0.01, 0.03, 0.08, 0.18, 0.33, 0.5, 0.67, 0.82, 0.92, 0.97, 0.99])

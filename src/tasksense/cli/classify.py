@@ -45,7 +45,7 @@ def classify(
     import numpy as np
 
     from tasksense import open_model
-    from tasksense.fitted.parts import decision_labels
+    from tasksense.runtime.parts import decision_labels
 
     classifier = open_model(model)
     labels = decision_labels(classifier)
@@ -92,8 +92,8 @@ def _decide(
     import numpy as np
 
     from tasksense.core.labels import indices_among
-    from tasksense.fitted.file_check import spread_rows
-    from tasksense.fitted.parts import policy_of
+    from tasksense.runtime.file_check import spread_rows
+    from tasksense.runtime.parts import policy_of
 
     rows, some = block.usable, []
     if policy_of(classifier) is not None:
@@ -116,15 +116,15 @@ def _check_whole(classifier: Any, sample: list[Any], path: Path) -> None:
     """Raised before the output is complete, so that none appears."""
     import numpy as np
 
-    from tasksense.fitted.file_check import likely_slip
+    from tasksense.runtime.file_check import likely_slip
 
     if sample and (slip := likely_slip(classifier, np.vstack(sample))):
         raise InputError(f"The values in {path.name} are not what this model expects. {slip}")
 
 
 def _open(classifier: Any, path: Path, signals: bool, reading: FileOptions) -> "Unlabelled":
-    from tasksense.fitted.parts import policy_of, sensor_of
     from tasksense.io import open_readings, open_signals
+    from tasksense.runtime.parts import policy_of, sensor_of
 
     sensor = sensor_of(classifier)
     if not signals:

@@ -17,7 +17,7 @@ def inspect(
     out: Output,
 ) -> None:
     """Show how a data file is read, or what a model holds."""
-    from tasksense.storage import is_model_file
+    from tasksense.runtime.model_file import is_model_file
 
     if is_model_file(path):
         _inspect_model(path, out)

@@ -10,7 +10,7 @@ from typer import Option
 from tasksense.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tasksense.core.instrument import Instrument
+    from tasksense.hardware.instrument import Instrument
     from tasksense.io import Dataset
 
 
@@ -67,7 +67,7 @@ class InstrumentOptions:
 
     def build(self, data: "Dataset") -> tuple["Instrument", tuple[str, ...] | None]:
         """The instrument for `data`, with its bad bands off, and the names of any filters."""
-        from tasksense.core.instrument import Instrument
+        from tasksense.hardware.instrument import Instrument
 
         n_features, filter_names = data.X.shape[1], None
         settings = asdict(self)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def model_facts(classifier: Any) -> dict[str, Any]:
     """For `Output.result`."""
-    from tasksense.fitted.parts import policy_of, sensor_of
+    from tasksense.runtime.parts import policy_of, sensor_of
 
     sensor, policy = sensor_of(classifier), policy_of(classifier)
     facts = {
@@ -41,8 +41,8 @@ def model_facts(classifier: Any) -> dict[str, Any]:
 
 def show_sensor(classifier: Any, out: Output, filter_names: tuple[str, ...] | None = None) -> None:
     """The instrument in absolute units, and what it plays where that is more than the count."""
-    from tasksense.fitted.parts import policy_of, sensor_of
     from tasksense.io.wording import counted
+    from tasksense.runtime.parts import policy_of, sensor_of
 
     sensor = sensor_of(classifier)
     instrument = sensor.instrument
@@ -95,21 +95,17 @@ def _setting(name: str, value: Any) -> str:
         return f"{len(value)} off"
     if name == "catalogue":
         return f"a catalogue of {len(value)}"
-    return words if name in ("response", "shot_noise") else f"{words} {value:.4g}"
+    return (
+        words
+        if name in ("response", "shot_noise")
+        else f"{words} {value:{'' if isinstance(value, str) else '.4g'}}"
+    )
 
 
 def _what_passes(classifier: Any, filter_names: tuple[str, ...] | None) -> list[str]:
-    from tasksense.fitted.parts import chosen_filters, feature_headings
+    from tasksense.runtime.parts import feature_headings
 
-    sensor = classifier.sensor_
-    if sensor.instrument.patterns == "catalogue":
-        return [
-            filter_names[at] if filter_names else f"filter {at}" for at in chosen_filters(sensor)
-        ]
-    bands = [pattern.nonzero()[0] for pattern in sensor.patterns]
-    if sensor.instrument.patterns == "select":
-        names = feature_headings(classifier)
-        return [" to ".join(str(names[at]) for at in sorted({on[0], on[-1]})) for on in bands]
-    if sensor.instrument.patterns == "binary":
-        return [f"{len(on)} of {sensor.n_features}" for on in bands]
-    return []
+    sensor, headings = classifier.sensor_, feature_headings(classifier)
+    family = sensor.instrument.family(sensor.n_features)
+    words = [family.describe(pattern, headings, filter_names) for pattern in sensor.patterns]
+    return words if any(words) else []

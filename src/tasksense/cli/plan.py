@@ -146,7 +146,7 @@ def _as_samples(job: Training, X: Any) -> dict[str, Any]:
 def _as_model(job: Training) -> dict[str, Any]:
     import numpy as np
 
-    from tasksense.core.class_model import ClassModel
+    from tasksense.model.class_model import ClassModel
 
     labels = np.asarray(job.data.y)
     return {"X": ClassModel.from_samples(job.data.X, labels), "y": np.unique(labels)}

@@ -28,11 +28,11 @@ def recalibrate(
     out: Output,
 ) -> None:
     """Adapt a model to the built instrument, keeping its patterns."""
-    from tasksense import load
+    from tasksense import CompressiveClassifier, load
 
     protect_inputs([output], (model, path, *label_files(path, reading.label)))
     classifier = load(model)
-    if not hasattr(classifier, "recalibrate"):
+    if not isinstance(classifier, CompressiveClassifier):
         raise InputError("An adaptive model cannot be recalibrated. Design it again.")
     data = read_labelled(path, reading, out)
     readings = _in_order_of_play(data, classifier.sensor_.n_measurements, path.name)

@@ -16,7 +16,7 @@ from tasksense.core.errors import InputError
 if TYPE_CHECKING:
     import numpy as np
 
-    from tasksense.core.instrument import Instrument
+    from tasksense.hardware.instrument import Instrument
     from tasksense.io import Dataset
 
 

@@ -72,12 +72,10 @@ def log_sum_exp(values: Array, axis: int = -1) -> Array:
 
 
 def softmax(values: Array, axis: int = -1) -> Array:
-    """As SciPy's, without its import or a slow underflow: no share is below the root of tiny."""
-    shares = values - values.max(axis=axis, keepdims=True)
-    np.maximum(shares, np.log(np.finfo(shares.dtype).tiny) / 2, out=shares)
-    np.exp(shares, out=shares)
-    shares /= shares.sum(axis=axis, keepdims=True)
-    return shares
+    from scipy.special import softmax
+
+    with np.errstate(under="ignore"):
+        return softmax(values, axis)
 
 
 def fixed_signs(rows: Array) -> Array:
@@ -112,3 +110,14 @@ def principal_axes(rows: Array, rank: int | None = None) -> tuple[Array, Array]:
     if wide:
         vectors = rows.T @ (vectors / np.sqrt(values))
     return values, fixed_signs(vectors.T).T
+
+
+def orthonormal(rows: Array) -> Array:
+    """Orthonormal rows whose first k span what the first k of `rows` do.
+
+    More rows than features get orthonormal columns instead.
+    """
+    if len(rows) > rows.shape[1]:
+        return orthonormal(rows.T).T
+    basis, triangle = np.linalg.qr(rows.T)
+    return (basis * np.where(np.diag(triangle) < 0, -1.0, 1.0)).T

@@ -3,12 +3,11 @@
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.sensor import Sensor
-from tasksense.designs.constraints import Choice
 from tasksense.designs.error_search import is_tiny, least_error_nearby
-from tasksense.designs.objectives import EntropyBound, UnionBound
 from tasksense.designs.request import DesignRequest
-from tasksense.designs.solver import Problem
+from tasksense.hardware.sensor import Sensor
+from tasksense.optimise.objectives import EntropyBound, UnionBound
+from tasksense.optimise.solver import Problem
 
 _LOOSE_BOUND = np.log(0.1)  # above this the union bound ranks designs poorly
 _SIMULATED_READINGS = 20_000
@@ -18,7 +17,7 @@ _SMALL_SEARCH = 100  # entries; such problems are cheap, and discrete ones have 
 def annealing_noises(request: DesignRequest) -> Array:
     """Read noises that fall by decades from a tenth of the classes' spread to the true one."""
     instrument, scatter = request.instrument, request.scatter
-    if instrument.patterns != "real" or instrument.counts_photons:
+    if not instrument.kind.has_power_budget or instrument.counts_photons:
         return np.empty(0)
     exposure = instrument.even_exposures(request.n_measurements)[0]
     largest = (np.vstack([scatter.within, scatter.between]) ** 2).sum(axis=1).max()
@@ -31,12 +30,12 @@ def bound_design(request: DesignRequest) -> Sensor:
     model, constraint = request.model, request.constraint
     problem = Problem(model, UnionBound(request.costs), constraint)
     entries = request.n_measurements * model.n_features
-    n_random = 10 if entries <= _SMALL_SEARCH and request.instrument.patterns != "real" else 2
+    n_random = 10 if entries <= _SMALL_SEARCH and not constraint.has_power_budget else 2
     noises = annealing_noises(request)
     plain = [request.lda(), request.pca()]
     explorers = [plain[1], *(request.random() for _ in range(n_random))]
     starts = [plain[0], *(problem.anneal(start, noises) for start in explorers)]
-    if isinstance(constraint, Choice):
+    if request.instrument.picks_options:
         starts.append(request.sensor(np.zeros_like(starts[0].patterns)))
     solutions = sorted((problem.solve(start) for start in starts), key=lambda found: found.value)
     sensors, seed = [found.sensor for found in solutions], int(request.rng.integers(2**63))

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from math import prod
 
 from tasksense.core.errors import InputError
-from tasksense.core.sensor import Sensor
 from tasksense.designs.bound import annealing_noises
-from tasksense.designs.criteria import (
+from tasksense.designs.request import DesignRequest
+from tasksense.hardware.sensor import Sensor
+from tasksense.optimise.criteria import (
     InformationDiscriminant,
     NuclearNorm,
     QuadraticRenyi,
     ShannonInformation,
 )
-from tasksense.designs.objectives import Objective
-from tasksense.designs.request import DesignRequest
-from tasksense.designs.solver import Problem
+from tasksense.optimise.objectives import Objective
+from tasksense.optimise.solver import Problem
 
 _ITERATIONS = 60  # at each level of noise
 _NUDGE = 0.2

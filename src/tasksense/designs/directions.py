@@ -4,7 +4,8 @@ import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.core.linalg import fixed_signs, leading_eigenvectors, principal_axes
-from tasksense.designs.scatter import Scatter, Whitening
+from tasksense.core.whitening import Whitening
+from tasksense.designs.scatter import Scatter
 
 _MOST_DENSE_FEATURES = 128
 
@@ -35,14 +36,3 @@ def discriminant_directions(scatter: Scatter, whitening: Whitening, count: int) 
     """Up to min(count, K - 1) top eigenvectors of (between, within + noise): noise-aware LDA."""
     values, axes = principal_axes(whitening.whiten(scatter.between), count)
     return whitening.patterns(axes.T[values > 1e-12])
-
-
-def orthonormal(rows: Array) -> Array:
-    """Orthonormal rows whose first k span what the first k of `rows` do.
-
-    More rows than features get orthonormal columns instead.
-    """
-    if len(rows) > rows.shape[1]:
-        return orthonormal(rows.T).T
-    basis, triangle = np.linalg.qr(rows.T)
-    return (basis * np.where(np.diag(triangle) < 0, -1.0, 1.0)).T

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from tasksense.analysis import error_probability
-from tasksense.core.class_model import ClassModel
-from tasksense.core.sensor import Sensor
-from tasksense.designs.solver import Problem
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
+from tasksense.optimise.solver import Problem
 
 _MOST_ENTRIES = 36
 _MOST_CLASSES = 8
@@ -20,9 +20,10 @@ Rows = tuple[tuple[float, ...], ...]
 
 def is_tiny(model: ClassModel, sensor: Sensor) -> bool:
     """Whether the patterns have two levels, and the error is quick to find for all nearby ones."""
-    instrument = sensor.instrument
+    family = sensor.instrument.family(model.n_features)
     return (
-        instrument.patterns in ("binary", "signed")
+        family.can_pin
+        and family.n_levels == 2
         and sensor.patterns.size <= _MOST_ENTRIES
         and len(model.owners) <= _MOST_CLASSES
         and model.measured_by(sensor).is_exact
@@ -38,7 +39,7 @@ def least_error_nearby(
     # One feature or all of them, in one pattern or all of them.
     rows, features = (np.vstack([np.eye(n), np.ones(n)]) > 0 for n in solved[0].patterns.shape)
     flips = [np.outer(row, feature & usable) for row in rows for feature in features]
-    both_levels = 0 if instrument.has_negative_entries else 1
+    both_levels = sum(problem.family.limits)
 
     @cache
     def sensors(rows: Rows) -> list[Sensor]:

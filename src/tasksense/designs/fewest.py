@@ -9,12 +9,11 @@ import numpy as np
 from tasksense.analysis.counts import spread_evenly, two_class_measurements
 from tasksense.analysis.subspaces import column_space, component_bases, low_rank_model
 from tasksense.core.arrays import Array, Seed, generator
-from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
-from tasksense.core.linalg import fixed_signs, one_blas_thread
-from tasksense.designs.directions import orthonormal
+from tasksense.core.linalg import fixed_signs, one_blas_thread, orthonormal
 from tasksense.designs.null_space import SubspaceDesign, blind_rows, expansion_of
 from tasksense.designs.rank_loss import RankLossSolver, n_conditions
+from tasksense.model.class_model import ClassModel
 
 _STARTS = 5
 _TOLERANCES = (1e-12, 1e-7)  # ranks count only if they are the same at both

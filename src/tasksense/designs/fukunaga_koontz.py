@@ -5,8 +5,8 @@ import numpy as np
 from tasksense.analysis.subspaces import column_space
 from tasksense.core.errors import InputError
 from tasksense.core.linalg import invert_lower, lower_root
-from tasksense.core.sensor import Sensor
 from tasksense.designs.request import DesignRequest
+from tasksense.hardware.sensor import Sensor
 
 
 def fukunaga_koontz_design(request: DesignRequest) -> Sensor:

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tasksense.core.arrays import Array, Seed, generator
-from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
-from tasksense.core.instrument import Instrument
 from tasksense.core.labels import cost_matrix
-from tasksense.core.linalg import fixed_signs, one_blas_thread
-from tasksense.core.sensor import Sensor
+from tasksense.core.linalg import one_blas_thread
 from tasksense.designs.bound import bound_design
 from tasksense.designs.criteria_designs import (
     ida_design,
@@ -20,7 +18,10 @@ from tasksense.designs.criteria_designs import (
 )
 from tasksense.designs.fukunaga_koontz import fukunaga_koontz_design
 from tasksense.designs.null_space import null_space_method
-from tasksense.designs.request import DesignRequest, check_measurements, check_size
+from tasksense.designs.request import DesignRequest, check_measurements
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
 
 Method = Callable[[DesignRequest], Sensor]
 
@@ -71,15 +72,14 @@ def design(
     if not isinstance(model, ClassModel) or not isinstance(instrument, Instrument):
         raise InputError("design takes a ClassModel, a number of measurements and an Instrument.")
     resolved = model.resolve(instrument)
-    count = check_measurements(n_measurements, resolved, model.n_features)
-    check_size(model.n_classes, count)
+    count = check_measurements(n_measurements, resolved, model.n_features, model.n_classes)
     stakes = cost_matrix(costs, model.n_classes)
     with one_blas_thread():
         sensor = solve(DesignRequest(model, count, resolved, generator(random_state), stakes))
-    return Sensor(with_sign_rule(sensor), resolved, sensor.exposures)
+    return sensor.signed(free_signs(sensor), resolved)
 
 
-def with_sign_rule(sensor: Sensor) -> Array:
-    """The patterns. Where a sign is free, the entry of largest magnitude is made positive."""
-    is_free = sensor.instrument.has_negative_entries
-    return (fixed_signs(sensor.patterns) if is_free else sensor.patterns) + 0.0  # no -0.0
+def free_signs(sensor: Sensor) -> Array:
+    """(M,) the signs that make each pattern's entry of largest magnitude positive."""
+    peaks = np.take_along_axis(sensor.patterns, np.abs(sensor.patterns).argmax(1)[:, None], 1)
+    return np.where(peaks[:, 0] < 0, -1.0, 1.0)

@@ -17,13 +17,12 @@ from tasksense.analysis.counts import (
 from tasksense.analysis.low_noise import LowNoiseExpansion, low_noise_expansion
 from tasksense.analysis.subspaces import column_space, component_bases, low_rank_model
 from tasksense.core.arrays import Array, Indices, Seed, generator
-from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
-from tasksense.core.instrument import Instrument
-from tasksense.core.linalg import fixed_signs
-from tasksense.core.sensor import Sensor
-from tasksense.designs.directions import orthonormal
+from tasksense.core.linalg import fixed_signs, orthonormal
 from tasksense.designs.request import DesignRequest, check_measurements
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
 
 _FITTED_ENERGY = 0.99
 
@@ -119,7 +118,7 @@ def null_space_design(
 def null_space_method(request: DesignRequest) -> Sensor:
     """Proposition 5 for `design`. Classes that are not low-rank keep 99% of their energy."""
     model, instrument = request.model, request.instrument
-    if instrument.patterns != "real" or instrument.bits is not None:
+    if not request.family.combines_freely:
         raise InputError(
             "Null-space patterns must cancel a class exactly, which needs patterns='real' with no"
             " limit on bits. Use method='auto' for this instrument."

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.linalg import transposed
-from tasksense.designs.directions import orthonormal
+from tasksense.core.linalg import orthonormal, transposed
 
 _MOST_STEPS = 60
 _SOLVED = 1e-14

@@ -1,30 +1,33 @@
 """A checked request for a design, with what every method needs to answer it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from tasksense.core.arrays import Array, whole_number
-from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
-from tasksense.core.instrument import Instrument
-from tasksense.core.sensor import Sensor
-from tasksense.designs.constraints import Box, Choice, Constraint, Power, box_for, choice_for
+from tasksense.core.whitening import Whitening
 from tasksense.designs.directions import (
     discriminant_directions,
     filled,
     principal_directions,
     with_negatives,
 )
-from tasksense.designs.scatter import Scatter, Whitening
+from tasksense.designs.scatter import Scatter
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.patterns.family import Family, ListedFamily
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
 
 MOST_MEASUREMENTS = 512
 MOST_CLASS_READINGS = 64_000
 _WHITENING_RANK = 1024
 
 
-def check_measurements(n_measurements: int, instrument: Instrument, n_features: int) -> int:
+def check_measurements(
+    n_measurements: int, instrument: Instrument, n_features: int, n_classes: int = 1
+) -> int:
     count = whole_number(n_measurements, "n_measurements")
     usable = int(instrument.usable(n_features).sum())
     if count > min(usable, MOST_MEASUREMENTS):
@@ -33,24 +36,26 @@ def check_measurements(n_measurements: int, instrument: Instrument, n_features: 
             f"{count} measurements were asked for, but the limit is {limit}. Ask for at most"
             f" {min(usable, MOST_MEASUREMENTS)}."
         )
-    return count
-
-
-def check_size(n_classes: int, n_measurements: int) -> None:
-    """Every class holds matrices of M x M, so memory bounds the two together."""
-    if n_classes * n_measurements > MOST_CLASS_READINGS:
+    family = instrument.family(n_features)
+    if isinstance(family, ListedFamily) and family.options.shape[0] < count:
         raise InputError(
-            f"{n_classes} classes times {n_measurements} measurements is past the limit of"
+            f"{count} measurements were asked for, but the {family.noun} number only"
+            f" {family.options.shape[0]}. Ask for at most that many."
+        )
+    if n_classes * count > MOST_CLASS_READINGS:  # every class holds matrices of M x M
+        raise InputError(
+            f"{n_classes} classes times {count} measurements is past the limit of"
             f" {MOST_CLASS_READINGS:,}. Ask for at most {MOST_CLASS_READINGS // n_classes}"
             " measurements, or merge classes."
         )
+    return count
 
 
 def most_measurements(instrument: Instrument, n_features: int) -> int:
     """The largest M that the features, bands or filters in use allow."""
     limits = [MOST_MEASUREMENTS, int(instrument.usable(n_features).sum())]
-    if instrument.picks_options:
-        limits.append(choice_for(instrument, n_features, 1).options.shape[0])
+    if isinstance(family := instrument.family(n_features), ListedFamily):
+        limits.append(family.options.shape[0])
     return min(limits)
 
 
@@ -73,23 +78,13 @@ class DesignRequest:
         return self.scatter.whitening(_WHITENING_RANK)
 
     @cached_property
-    def constraint(self) -> Constraint | Choice:
-        plain = self._plain_constraint
-        return replace(plain, whitening=self.whitening) if isinstance(plain, Power) else plain
+    def family(self) -> Family:
+        return self.instrument.family(self.model.n_features)
 
     @cached_property
-    def _plain_constraint(self) -> Constraint | Choice:
-        """Without the whitening, which is costly and which only a solver needs."""
-        instrument, n_features = self.instrument, self.model.n_features
-        if instrument.patterns == "real":
-            return Power(
-                Whitening.diagonal(np.ones(n_features)),
-                instrument.usable(n_features),
-                instrument.bits,
-            )
-        if instrument.picks_options:
-            return choice_for(instrument, n_features, self.n_measurements)
-        return box_for(instrument, n_features)
+    def constraint(self) -> Family:
+        """The family with a whitening, which is costly and which only a solver needs."""
+        return self.family.preconditioned(lambda: self.whitening)
 
     def sensor(self, patterns: Array) -> Sensor:
         """These patterns, with equal exposures."""
@@ -98,9 +93,7 @@ class DesignRequest:
 
     def along(self, directions: Array) -> Sensor:
         """The playable sensor that follows the directions, and random ones if they are too few."""
-        return self.sensor(
-            self._plain_constraint.along(filled(directions, self.n_measurements, self.rng))
-        )
+        return self.sensor(self.family.along(filled(directions, self.n_measurements, self.rng)))
 
     def random(self) -> Sensor:
         """Independent Gaussian entries, made playable: orthonormal rows for real patterns."""
@@ -119,6 +112,6 @@ class DesignRequest:
         rows = discriminant_directions(self.scatter, self.whitening, self.n_measurements)
         if len(rows) < self.n_measurements:
             rows = np.vstack([rows, self.principal])
-        if isinstance(self.constraint, Box) and not self.instrument.has_negative_entries:
+        if not (self.family.is_signed or self.instrument.picks_options):
             rows = with_negatives(rows)
         return self.along(rows)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.class_model import ClassModel
-from tasksense.core.instrument import Instrument
 from tasksense.core.linalg import principal_axes
+from tasksense.core.whitening import Whitening
+from tasksense.hardware.instrument import Instrument
+from tasksense.model.class_model import ClassModel
 
 
 @dataclass(frozen=True)
@@ -32,45 +33,16 @@ class Scatter:
         own = (model.factors.transpose(0, 2, 1) * scale[:, None]).reshape(-1, n_features)
         within = np.vstack([own[own.any(axis=1)], model.shared.T, np.zeros(n_features)]) * passed
         exposure = instrument.even_exposures(n_measurements)[:1]
-        # A real pattern spreads unit power over the features; a mirror has it in each.
-        power = 1.0 if instrument.patterns in ("real", "select") else n_features / 4
+        power = instrument.family(n_features).typical_power
         fixed = instrument.noise(np.zeros(1), exposure)
-        light = model.mean_signal * passed * (n_features**0.5 if power == 1 else 2)
+        light = model.mean_signal * passed * (n_features / power) ** 0.5
         noise = (fixed / power + instrument.noise(light, exposure) - fixed) / exposure**2
         between = (model.means - model.mean_signal) * scale * passed
         least = 1e-14 * ((between**2).sum() + (within**2).sum()) or 1.0
         return cls(between, within, model.weights @ model.floors * passed**2, noise + least)
 
-    def whitening(self, rank: int) -> "Whitening":
+    def whitening(self, rank: int) -> Whitening:
         """Of the scatter within the classes, noise included."""
         scale = (self.floor + self.noise) ** -0.5
         values, axes = principal_axes(self.within * scale, rank)
         return Whitening(scale, axes, (1 + values) ** -0.5)
-
-
-@dataclass(frozen=True)
-class Whitening:
-    """W = (I + axes diag(gains - 1) axes') diag(scale), for which W S W' = I."""
-
-    scale: Array
-    axes: Array
-    gains: Array
-
-    @classmethod
-    def diagonal(cls, scale: Array) -> "Whitening":
-        return cls(scale, np.zeros((len(scale), 0)), np.zeros(0))
-
-    def _along_axes(self, rows: Array, gains: Array) -> Array:
-        return rows + (rows @ self.axes * (gains - 1)) @ self.axes.T if len(gains) else rows
-
-    def whiten(self, signals: Array) -> Array:
-        """signals @ W'."""
-        return self._along_axes(signals * self.scale, self.gains)
-
-    def patterns(self, rows: Array) -> Array:
-        """rows @ W: the patterns that read from signals what `rows` read from whitened ones."""
-        return self._along_axes(rows, self.gains) * self.scale
-
-    def rows(self, patterns: Array) -> Array:
-        """The inverse of `patterns`."""
-        return self._along_axes(patterns / self.scale, 1 / self.gains)

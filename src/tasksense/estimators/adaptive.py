@@ -1,34 +1,28 @@
 """Adaptive sensing as a scikit-learn classifier."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
+from tasksense.adaptive.policy import Policy
 from tasksense.adaptive.simulation import trace
 from tasksense.adaptive.stopping import CostCurve, cost_curve, unhurried
-from tasksense.adaptive.training import Goal, train
-from tasksense.core.arrays import Array, Seed, generator
-from tasksense.core.instrument import Instrument
+from tasksense.adaptive.training import Stopping, train
+from tasksense.core.arrays import Seed, generator
+from tasksense.core.estimate import Estimate
 from tasksense.core.labels import indices_among
-from tasksense.core.linalg import one_blas_thread
 from tasksense.core.progress import Progress, stage
-from tasksense.estimators.base import SensingClassifier, repeated
-from tasksense.estimators.batches import TrainingData
-from tasksense.estimators.groundwork import Groundwork, instrument_of
-from tasksense.fitted.adaptive import AdaptiveModel
-from tasksense.fitted.runs import Run
-from tasksense.fitting.noise_floor import with_floor
-from tasksense.fitting.rejection import check_rate
-from tasksense.fitting.spikes import SpikeLimit
-from tasksense.fitting.variation import Variation
-
-_SCORED_DECISIONS = 2000
+from tasksense.data.batches import TrainingData
+from tasksense.estimators.base import SensingClassifier
+from tasksense.hardware.instrument import Instrument
+from tasksense.model.variation import Variation
+from tasksense.runtime.adaptive import AdaptiveModel, Outcomes
+from tasksense.runtime.runs import Run
+from tasksense.training.rejection import check_rate
+from tasksense.training.training_set import TrainingSet
 
 
-class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
+class AdaptiveClassifier(SensingClassifier[AdaptiveModel]):
     """Chooses each pattern from the readings so far, and stops when it is sure enough.
 
     A quarter of the signals is kept out of the design, to calibrate when runs stop.
@@ -73,7 +67,10 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
     'b'
     """
 
-    _learnt = ("policy_",)
+    _kind, _scored_decisions = AdaptiveModel, 2000
+    policy_: Policy
+    error_: Estimate
+    mean_cost_: float
 
     def __init__(
         self,
@@ -100,43 +97,37 @@ class AdaptiveClassifier(SensingClassifier, AdaptiveModel):
         self.false_rejection = false_rejection
         self.reject_label = reject_label
 
-    def _learn(self, data: TrainingData, progress: Progress | None) -> SpikeLimit | None:
-        rate = check_rate(self.false_rejection)
-        goal = Goal(self.mean_cost, self.target_error, bool(self.branching), rate)
-        ground = Groundwork.of(self, data, reserve=True)
-        instrument = ground.resolve(instrument_of(self))
-        goal.check(instrument)
-        floor = ground.noise_floor(instrument, 1)
-        ground.describe(self, floor, self.reject_label)
-        rng, assumed = np.random.default_rng(ground.seed), with_floor(instrument, floor)
-        plain, absent = replace(assumed, response=None), ground.priors == 0
-        with one_blas_thread():
-            trained = train(ground.evidence, plain, goal, rng, stage(progress), absent)
-        self.error_, self.mean_cost_ = trained.error, trained.mean_cost
-        self.n_held_out_ = ground.evidence.reserve.n_groups if ground.evidence.reserve else 0
-        self.policy_ = replace(trained.policy, instrument=assumed)
-        return ground.spike_limit
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "policy_")
-
     def start(self) -> Run:
         """A new run, for one signal."""
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
-        return super().start()
+        return self._model.start()
+
+    def simulate(self, X: ArrayLike, random_state: Seed = None) -> Outcomes:
+        """One run on each full signal of X (n, N), through the instrument's noise."""
+        return self._model.simulate(self._signals(X), random_state)
+
+    def outcomes(self, X: ArrayLike) -> Outcomes:
+        """One run on each full signal, measured without noise."""
+        return self._model.outcomes(self._signals(X))
 
     def cost_curve(self, X: ArrayLike, y: ArrayLike, random_state: Seed = None) -> CostCurve:
         """Error against mean cost as the stopping rule is relaxed: held-out if the signals are."""
-        labels, instrument = indices_among(y, self.classes_), self.policy_.instrument
-        rates, labels = repeated(self._rates(X), labels, instrument, _SCORED_DECISIONS)
+        rates, labels = self._repeated(X, indices_among(y, self.classes_))
         patient = unhurried(self.policy_)
         return cost_curve(patient, trace(patient, rates, generator(random_state)), labels)
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Accuracy on full signals through the instrument's noise, over many draws of it."""
-
-        def decide(many: Array, rng: np.random.Generator) -> np.ndarray:
-            return self._outcomes(many, rng).labels
-
-        return self._accuracy(self._rates(X), y, sample_weight, _SCORED_DECISIONS, decide)
+    def _learn(self, data: TrainingData, progress: Progress | None) -> TrainingSet:
+        rate = check_rate(self.false_rejection)
+        stopping = Stopping(self.mean_cost, self.target_error, bool(self.branching), rate)
+        prepared = self._training_set(data, reserve=True)
+        instrument, description = prepared.resolve(self._instrument), self._description(prepared)
+        stopping.check(instrument)
+        trained = train(prepared, instrument, stopping, stage(progress))
+        self._model = AdaptiveModel(
+            **description,
+            noise_floor_=trained.noise_floor,
+            policy_=trained.policy,
+            error_=trained.error,
+            mean_cost_=trained.mean_cost,
+            n_held_out_=prepared.reserve.n_groups if prepared.reserve else 0,
+        )
+        return prepared

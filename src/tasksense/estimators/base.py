@@ -1,10 +1,10 @@
 """What the fixed and the adaptive classifier share: taking in data, and saving."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,41 +12,50 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from tasksense.core.arrays import Array, unmasked
+from tasksense.core.arrays import Array, Seed, unmasked
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike
-from tasksense.core.instrument import Instrument
-from tasksense.core.labels import check_comparable, label_array, label_indices
+from tasksense.core.labels import check_comparable, label_array, label_indices, reject_label
 from tasksense.core.progress import Progress
-from tasksense.estimators.batches import TrainingData
-from tasksense.fitted.columns import axis_of_frame
-from tasksense.fitted.model import FittedModel
-from tasksense.fitted.parts import sensor_of
-from tasksense.fitting.chunked import is_lazy, map_rows
-from tasksense.fitting.hashing import row_hashes
-from tasksense.fitting.spikes import SpikeLimit, masked_rows, set_aside_note
-from tasksense.fitting.variation import Variation
-from tasksense.storage import write_model
+from tasksense.data.batches import TrainingData
+from tasksense.data.chunked import is_lazy, map_rows
+from tasksense.data.hashing import row_hashes
+from tasksense.data.spikes import masked_rows, set_aside_note
+from tasksense.hardware.instrument import Instrument
+from tasksense.model.variation import Variation
+from tasksense.runtime.adaptive import AdaptiveModel
+from tasksense.runtime.axes import Axes, wavelengths_of
+from tasksense.runtime.fixed import FixedModel
+from tasksense.runtime.model import FittedModel
+from tasksense.runtime.model_file import write_model
+from tasksense.runtime.parts import sensor_of
+from tasksense.training.recipe import Recipe
+from tasksense.training.training_set import TrainingSet
 
 _NESTED: dict[str, Any] = {"instrument": Instrument, "variation": Variation}
+Model = TypeVar("Model", FixedModel, AdaptiveModel)
 
 
-def repeated(
-    rates: Array, labels: np.ndarray, instrument: Instrument, n_decisions: int
-) -> tuple[Array, np.ndarray]:
-    """Each signal's rates and label, often enough that `n_decisions` average out the noise."""
-    if len(labels) != len(rates) or not len(rates):
-        raise InputError(f"Give one label for each of {len(rates)} signals, not {len(labels)}.")
-    repeats = 1 if instrument.is_noiseless else -(-n_decisions // len(rates))
-    return np.repeat(rates, repeats, axis=0), np.repeat(labels, repeats)
+class SensingClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
+    """A classifier that designs its own measurements.
 
+    A fit gives one frozen model, whose attributes show as the classifier's own.
+    """
 
-class SensingClassifier(ClassifierMixin, BaseEstimator, FittedModel):
-    """A classifier that designs its own measurements."""
-
-    _learnt: ClassVar[tuple[str, ...]]  # a fit that fails must not leave these from an earlier one
+    _kind: ClassVar[type[FittedModel]]
+    _scored_decisions: ClassVar[int]
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
-    random_state: Any
+    _model: Model
+    _axes: Axes
+    instrument: Instrument | None
+    random_state: Seed
+    priors: Any
+    variation: Variation | None
+    signal_noise: ArrayLike | None
+    reject_label: Any
+    classes_: np.ndarray
+    patterns_: Array
+    exposures_: Array
 
     def fit(
         self,
@@ -64,61 +73,44 @@ class SensingClassifier(ClassifierMixin, BaseEstimator, FittedModel):
         `groups` (n,) marks repeats of one sample, which validation keeps together. The axis
         descriptions are stored with the model. `progress` is called with the share done.
         """
-        self._forget(*self._learnt)
-        axes = {
-            "wavelengths": wavelengths,
-            "feature_names": feature_names,
-            "image_shape": image_shape,
-        }
-        data = self._take_in(X, y, groups, axes)
-        limit = self._learn(data, progress)
-        if limit is not None:
-            unsampled = np.asarray(map_rows(limit.is_passed, self._validated(X, False)))
-            self.set_aside_ = np.union1d(self.set_aside_, np.flatnonzero(unsampled))
+        for name in "_model", "_seen", "recalibration_":  # lest a failed fit leave an older one
+            self.__dict__.pop(name, None)
+        axes = {"wavelengths": wavelengths, "feature_names": feature_names}
+        data = self._take_in(X, y, groups, axes | {"image_shape": image_shape})
+        if (limit := self._learn(data, progress).spike_limit) is not None:
+            beyond = np.flatnonzero(np.asarray(map_rows(limit.is_passed, self._validated(X))))
+            self._model = replace(self._model, set_aside_=np.union1d(self.set_aside_, beyond))
         self._report_set_aside()
         return self
 
-    def _learn(self, data: TrainingData, progress: Progress | None) -> SpikeLimit | None:
-        """Returns the limit for spikes, if signals outside the sample may pass it."""
-        raise NotImplementedError
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """(n,) labels for full signals (n, N), read through the instrument's simulated noise.
 
-    def _report_set_aside(self) -> None:
-        if len(self.set_aside_):
-            warnings.warn(set_aside_note(self.set_aside_), stacklevel=3)
+        A signal's noise follows from its values and `random_state`, so every call gives the same.
+        """
+        return self._model.predict(self._signals(X))
 
-    def _take_in(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, axes: dict[str, Any] | None
-    ) -> TrainingData:
-        """`axes` describe the features, or are None where they are known already."""
-        if y is None:
-            raise InputError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        signals = self._validated(X, reset=axes is not None)
-        if axes is not None:
-            self._describe_features(**axes)
-            if self.wavelengths_ is None:
-                self.wavelengths_ = axis_of_frame(X)[0]
-        targets = column_or_1d(label_array(y), warn=True)
-        classes, labels = label_indices(targets, signals.shape[0])
-        if classes.dtype.kind == "f" and not (
-            np.isfinite(classes).all() and type_of_target(classes) != "continuous"
-        ):
-            raise InputError("Unknown label type: continuous. Give classes as integers or text.")
-        return TrainingData.of(signals, classes, labels, groups, masked_rows(X))
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """(n, L) probabilities from the same readings, in the order of `classes_`."""
+        return self._model.predict_proba(self._signals(X))
 
-    def _signals(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return self._validated(unmasked(X), reset=False)
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Accuracy on full signals through the instrument's noise, over many draws of it."""
+        model, labels = self._model, np.ravel(label_array(y))
+        check_comparable(labels, model.classes_)
+        rates, truth = self._repeated(X, labels)
+        order = np.argsort(row_hashes(rates), kind="stable")  # the noise ignores the rows' order
+        right, rng = np.empty(len(rates), bool), np.random.default_rng([model.noise_seed_, 1])
+        right[order] = model._decided(rates[order], rng) == truth[order]
+        weights: Any = sample_weight
+        return float(np.average(right.reshape(len(labels), -1).mean(axis=1), weights=weights))
 
-    def _validated(self, X: Any, reset: bool) -> Any:
-        if not reset and hasattr(X, "columns"):  # its labels are checked by our own rule
-            return check_array(super()._signals(X), ensure_all_finite=False, ensure_min_samples=0)
-        if is_lazy(X) and (X.shape[0] or not reset):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
-        return validate_data(
-            self, X, reset=reset, ensure_all_finite=False, ensure_min_samples=int(reset)
-        )
+    def save(self, path: PathLike) -> None:
+        """Write the model, atomically and without pickle. `tasksense.load` reads it."""
+        settings, is_named = self.get_params(deep=False), hasattr(self, "feature_names_in_")
+        if not isinstance(self.random_state, Integral):
+            settings["random_state"] = None
+        write_model(path, self._model, settings=settings, named_columns=is_named)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """With `deep`, also the settings of the instrument and the variation."""
@@ -142,42 +134,101 @@ class SensingClassifier(ClassifierMixin, BaseEstimator, FittedModel):
                 params[name] = replace(kind() if current is None else current, **changes)
         return super().set_params(**params)
 
-    def _accuracy(
-        self,
-        rates: Array,
-        y: ArrayLike,
-        weights: Any,
-        n_decisions: int,
-        decide: Callable[[Array, np.random.Generator], np.ndarray],
-    ) -> float:
-        """Over about `n_decisions` draws of noise, which are the same for any order of signals."""
-        labels = np.ravel(label_array(y))
-        check_comparable(labels, self.classes_)
-        many, truth = repeated(rates, labels, sensor_of(self).instrument, n_decisions)
-        order = np.argsort(row_hashes(many), kind="stable")
-        right = np.empty(len(many), bool)
-        right[order] = (
-            decide(many[order], np.random.default_rng([self.noise_seed_, 1])) == truth[order]
-        )
-        return float(np.average(right.reshape(len(rates), -1).mean(axis=1), weights=weights))
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self) or "_seen" in vars(self)
 
-    def _forget(self, *names: str) -> None:
-        for name in set(names) & set(vars(self)):
-            delattr(self, name)
-
-    def save(self, path: PathLike) -> None:
-        """Write the model, atomically and without pickle. `tasksense.load` reads it."""
-        check_is_fitted(self)
-        settings = self.get_params(deep=False)
-        if not isinstance(self.random_state, Integral):
-            settings["random_state"] = None
-        content = {"estimator": type(self).__name__, "settings": settings, "fitted": self._state()}
-        write_model(path, {**content, "named_columns": hasattr(self, "feature_names_in_")})
+    def __getattr__(self, name: str) -> Any:
+        is_fitted_name = name.endswith("_") and not name.startswith("_")
+        if is_fitted_name and name in {*self._kind.__dataclass_fields__, *dir(self._kind)}:
+            return getattr(self._model, name)
+        if name == "_model":
+            check_is_fitted(self)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     @classmethod
-    def _from_content(cls, content: dict[str, Any]) -> Self:
+    def _around(cls, model: Model, content: dict[str, Any]) -> Self:
+        """For a model from a file with that `content`."""
         classifier = cls(**content["settings"])
-        classifier._restore(content["fitted"])
+        classifier._model, classifier._axes = model, model.axes
         if content["named_columns"]:
-            classifier.feature_names_in_ = np.array(classifier.feature_names_, object)
+            classifier.feature_names_in_ = np.array(model.feature_names_, object)
         return classifier
+
+    def _learn(self, data: TrainingData, progress: Progress | None) -> TrainingSet:
+        """Set `_model`."""
+        raise NotImplementedError
+
+    @property
+    def _instrument(self) -> Instrument:
+        instrument = Instrument() if self.instrument is None else self.instrument
+        if not isinstance(instrument, Instrument):
+            raise InputError(f"instrument must be an Instrument, not {instrument!r}.")
+        return instrument
+
+    def _training_set(self, data: TrainingData, **more: Any) -> TrainingSet:
+        shared = {name: getattr(self, name) for name in ("priors", "variation", "signal_noise")}
+        return TrainingSet.of(data, self._instrument, Recipe(), self.random_state, **shared, **more)
+
+    def _description(self, data: TrainingSet) -> dict[str, Any]:
+        """The fields that every kind of model has."""
+        seed = self.random_state
+        return {
+            "classes_": data.classes,
+            "class_counts_": data.statistics.counts,
+            "class_means_": data.statistics.means,
+            "priors_": data.priors,
+            "axes": self._axes,
+            "reject_label_": reject_label(self.reject_label, data.classes),
+            "noise_seed_": int(seed) if isinstance(seed, Integral) else 0,
+            "set_aside_": data.set_aside,
+        }
+
+    def _report_set_aside(self) -> None:
+        if len(self.set_aside_):
+            warnings.warn(set_aside_note(self.set_aside_), stacklevel=3)
+
+    def _take_in(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, axes: dict[str, Any] | None
+    ) -> TrainingData:
+        """`axes` describe the features, or are None where they are known already."""
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        signals = self._validated(X, reset=axes is not None)
+        if axes is not None:
+            names = getattr(self, "feature_names_in_", None)
+            of_frame: dict[str, Any] = {"wavelengths": wavelengths_of(X), "feature_names": names}
+            given = {name: value for name, value in axes.items() if value is not None}
+            self._axes = Axes.of(signals.shape[1], **of_frame | given)
+        targets = column_or_1d(label_array(y), warn=True)
+        classes, labels = label_indices(targets, signals.shape[0])
+        if classes.dtype.kind == "f" and not (
+            np.isfinite(classes).all() and type_of_target(classes) != "continuous"
+        ):
+            raise InputError("Unknown label type: continuous. Give classes as integers or text.")
+        return TrainingData.of(signals, classes, labels, groups, masked_rows(X))
+
+    def _signals(self, X: Any) -> Any:
+        """Full signals, checked but not copied: they may be memory-mapped or chunked."""
+        return self._validated(unmasked(X))
+
+    def _validated(self, X: Any, reset: bool = False) -> Any:
+        if not reset and hasattr(X, "columns"):  # its labels are checked by our own rule
+            return check_array(
+                self._axes.in_order(X), ensure_all_finite=False, ensure_min_samples=0
+            )
+        if is_lazy(X) and (X.shape[0] or not reset):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(
+            self, X, reset=reset, ensure_all_finite=False, ensure_min_samples=int(reset)
+        )
+
+    def _repeated(self, X: ArrayLike, labels: np.ndarray) -> tuple[Array, np.ndarray]:
+        """Each signal's rates and label, often enough to average out the noise."""
+        rates = self._model._rates(self._signals(X))
+        if len(labels) != len(rates) or not len(rates):
+            raise InputError(f"Give one label for each of {len(rates)} signals, not {len(labels)}.")
+        is_exact = sensor_of(self._model).instrument.is_noiseless
+        repeats = 1 if is_exact else -(-self._scored_decisions // len(rates))
+        return np.repeat(rates, repeats, axis=0), np.repeat(labels, repeats)

@@ -1,47 +1,38 @@
 """The fixed design as a scikit-learn classifier."""
 
+from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
-from sklearn.utils.validation import check_is_fitted
 
-from tasksense.core.arrays import Array, Seed, finite_array
+from tasksense.core.arrays import Array, Seed, amount, finite_array
 from tasksense.core.errors import InputError
-from tasksense.core.instrument import Instrument
-from tasksense.core.labels import indices_among
-from tasksense.core.progress import Progress
-from tasksense.core.sensor import Sensor
+from tasksense.core.labels import cost_matrix, indices_among
+from tasksense.core.progress import Progress, stage
+from tasksense.data.batches import Batches, TrainingData
 from tasksense.designs.methods import method_named
-from tasksense.designs.request import check_measurements, check_size
+from tasksense.designs.request import check_measurements
 from tasksense.estimators.base import SensingClassifier
-from tasksense.estimators.batches import Batches, TrainingData
-from tasksense.estimators.groundwork import instrument_of
 from tasksense.estimators.study import Study
-from tasksense.fitted.fixed import FixedModel
-from tasksense.fitting.chunked import map_rows
-from tasksense.fitting.recalibration import recalibrated
-from tasksense.fitting.spikes import SpikeLimit
-from tasksense.fitting.variation import Variation
-
-_SCORED_DECISIONS = 10_000
-_DESIGNED = (
-    "sensor_",
-    "rule_",
-    "drift_",
-    "class_means_",
-    "class_counts_",
-    "priors_",
-    "reject_label_",
-    "noise_floor_",
-    "noise_seed_",
-    "set_aside_",
-)
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.variation import Variation
+from tasksense.rules.decision import DecisionRule
+from tasksense.rules.drift import Drift
+from tasksense.runtime.fixed import FixedModel
+from tasksense.runtime.runs import FixedRun
+from tasksense.training.recalibration import recalibrated
+from tasksense.training.recipe import Recipe
+from tasksense.training.rejection import check_rate
+from tasksense.training.trainer import train
+from tasksense.training.training_set import TrainingSet
 
 
 class CompressiveClassifier(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, SensingClassifier, FixedModel
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, SensingClassifier[FixedModel]
 ):
     """Designs `n_measurements` patterns for an instrument, and classifies from its readings.
 
@@ -95,7 +86,9 @@ class CompressiveClassifier(
     ['oak', 'pine']
     """
 
-    _learnt = (*_DESIGNED, "_seen", "recalibration_")
+    _kind, _scored_decisions = FixedModel, 10_000
+    sensor_: Sensor
+    rule_: DecisionRule
 
     def __init__(
         self,
@@ -122,11 +115,6 @@ class CompressiveClassifier(
         self.false_rejection = false_rejection
         self.reject_label = reject_label
 
-    def _learn(self, data: TrainingData, progress: Progress | None) -> SpikeLimit | None:
-        limit = self._design(data, progress)
-        self._seen = Batches().plus(data)
-        return limit
-
     def partial_fit(
         self,
         X: ArrayLike,
@@ -139,67 +127,53 @@ class CompressiveClassifier(
         A batch may lack classes or bring new ones. `classes` lists some that are still to come.
         """
         seen = vars(self).get("_seen")
-        if seen is None and "rule_" in vars(self):
+        if seen is None and "_model" in vars(self):
             raise InputError(
                 "This model no longer holds its signals, so it cannot add more. Use fit."
             )
         batch = self._take_in(X, y, groups, {} if seen is None else None)
         batch = batch if classes is None else batch.among(np.asarray(classes))
         self._seen = (seen or Batches()).plus(batch)
-        self._forget(*_DESIGNED)
-        self.classes_, self.sensor_ = self._seen.classes, _PendingSensor(self)
+        self.__dict__.pop("_model", None)
         return self
 
     def study(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, **axis: Any
-    ) -> Study:
+    ) -> "Study[CompressiveClassifier]":
         """The statistics of a data set, from which `Study.fit` makes any number of designs.
 
         `axis` takes `wavelengths`, `feature_names` and `image_shape`, as `fit` does.
         """
         template = clone(self)
-        return Study(template, template._take_in(X, y, groups, axis))
+        return Study(template, template._prepared(template._take_in(X, y, groups, axis)))
 
-    def _design(self, data: TrainingData, progress: Progress | None = None) -> SpikeLimit | None:
-        method_named(self.method)
-        if len(data.classes) > 1:
-            instrument_of(self).check_features(self.n_features_in_)
-            check_measurements(self.n_measurements, instrument_of(self), self.n_features_in_)
-            check_size(len(data.classes), self.n_measurements)
-        study = Study(self, data)
-        study.fit_into(self, progress=progress)
-        return study.spike_limit
+    def predict_readings(self, readings: ArrayLike) -> np.ndarray:
+        """(n,) labels for what the instrument returned, (n, M). Absurd ones get `reject_label_`."""
+        return self._model.predict_readings(readings)
 
-    def __getattr__(self, name: str) -> Any:
-        # Designing after every batch of partial_fit would waste all the designs but the last.
-        if name not in _DESIGNED or "_seen" not in vars(self):
-            if name in _DESIGNED:
-                check_is_fitted(self)
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        self._design(self._seen.whole())
-        self._report_set_aside()
-        return vars(self)[name]
+    def predict_proba_readings(self, readings: ArrayLike) -> Array:
+        """(n, L) calibrated probabilities, in the order of `classes_`."""
+        return self._model.predict_proba_readings(readings)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "rule_" in vars(self) or "_seen" in vars(self)
+    def predict_log_proba_readings(self, readings: ArrayLike) -> Array:
+        """(n, L) their logarithms, which never underflow."""
+        return self._model.predict_log_proba_readings(readings)
 
-    @property
-    def _n_features_out(self) -> int:
-        return self.sensor_.n_measurements
+    def predict_log_proba(self, X: ArrayLike) -> Array:
+        """(n, L) the logarithms of `predict_proba`."""
+        return self._model.predict_log_proba(self._signals(X))
+
+    def measure(self, X: ArrayLike) -> Array:
+        """(n, M) the readings of full signals (n, N), without noise."""
+        return self._model.measure(self._signals(X))
 
     def transform(self, X: ArrayLike) -> Array:
-        """(n, M) simulated readings of full signals (n, N), with the instrument's noise."""
-        return super().transform(X)  # scikit-learn's set_output wraps only a class's own method
+        """(n, M) the simulated readings, with noise, that `predict` decides from."""
+        return self._model.transform(self._signals(X))
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Accuracy on full signals through the instrument's noise, over many draws of it."""
-        signals, sensor = self._signals(X), self.sensor_
-        rates = np.asarray(map_rows(sensor.rates, signals))
-
-        def decide(many: Array, rng: np.random.Generator) -> np.ndarray:
-            return self._labels(self.drift_.apply(sensor.draw(many, rng)))
-
-        return self._accuracy(rates, y, sample_weight, _SCORED_DECISIONS, decide)
+    def start(self) -> FixedRun:
+        """One decision, a reading at a time, through the interface of an adaptive `Run`."""
+        return self._model.start()
 
     def recalibrate(self, readings: ArrayLike, labels: ArrayLike) -> Self:
         """Adapt the classifier to labelled readings (n, M) of the instrument as built.
@@ -208,31 +182,98 @@ class CompressiveClassifier(
         mixing of them, or a new fit. Methods that take full signals then follow the same drift.
         `recalibration_` says what was done, with the errors before and after.
         """
-        readings = self._readings(readings)
-        self.rule_.predict(readings)
+        model = self._model
+        readings = model._readings(readings)
+        model.rule_.predict(readings)
         built = finite_array(readings, "the readings", 2)
         indices = indices_among(labels, self.classes_)
         if len(indices) != len(built) or len(np.unique(indices)) < 2:
             raise InputError(
                 "Give one label for each reading, and readings of two classes or more."
             )
-        expected = self._measure(self.class_means_)
-        self.rule_, drift, self.recalibration_ = recalibrated(
-            self.rule_, expected, self.priors_, built, indices, self.false_rejection
+        expected = model.measure(model.class_means_)
+        rule, drift, self.recalibration_ = recalibrated(
+            model.rule_, expected, model.priors_, built, indices, self.false_rejection
         )
-        self.drift_ = drift.after(self.drift_)
+        self._model = replace(model, rule_=rule, drift_=drift.after(model.drift_))
         return self
+
+    def with_costs(self, costs: ArrayLike | None) -> Self:
+        """A copy that decides by these costs, from the same patterns and probabilities."""
+        twin, model = copy(self).set_params(costs=costs), self._model
+        rule = replace(model.rule_, costs=cost_matrix(costs, len(model.classes_)))
+        twin._model = replace(model, rule_=rule)
+        return twin
+
+    def __getattr__(self, name: str) -> Any:
+        # Designing after every batch of partial_fit would waste all the designs but the last.
+        if "_seen" in vars(self) and "_model" not in vars(self):
+            if name == "_model":
+                self._learn(self._seen.whole(), None)
+                self._report_set_aside()
+                return self._model
+            if name in ("classes_", "sensor_"):
+                return self._seen.classes if name == "classes_" else _PendingSensor(self)
+        return super().__getattr__(name)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.sensor_.n_measurements
+
+    def _learn(self, data: TrainingData, progress: Progress | None) -> TrainingSet:
+        if len(data.classes) > 1:
+            self._recipe(len(data.classes))  # bad settings are refused before the work
+        prepared = self._prepared(data)
+        self._design(prepared, progress)
+        self._seen = vars(self).get("_seen") or Batches().plus(data)
+        return prepared
+
+    def _prepared(self, data: TrainingData) -> TrainingSet:
+        reserve = check_rate(self.false_rejection) is not None
+        return self._training_set(data, costs=self.costs, reserve=reserve)
+
+    def _recipe(self, n_classes: int, effort: float = 1.0) -> Recipe:
+        method, n_features = method_named(self.method), self._axes.n_features
+        self._instrument.check_features(n_features)
+        size = check_measurements(self.n_measurements, self._instrument, n_features, n_classes)
+        return Recipe(
+            n_measurements=size,
+            method=None if self.method == "auto" else method,
+            costs=cost_matrix(self.costs, n_classes),
+            false_rejection=check_rate(self.false_rejection),
+            effort=amount(effort, "effort", positive=True),
+        )
+
+    def _design(
+        self,
+        data: TrainingSet,
+        progress: Progress | None,
+        effort: float = 1.0,
+        neighbours: list[Sensor] | None = None,
+    ) -> list[Sensor]:
+        """Set `_model`, and return the sensors from which later designs may start."""
+        recipe, description = self._recipe(len(data.classes), effort), self._description(data)
+        design = train(data, data.resolve(self._instrument), recipe, neighbours, stage(progress))
+        self._model = FixedModel(
+            **description,
+            noise_floor_=design.noise_floor,
+            sensor_=design.sensor,
+            rule_=design.rule,
+            drift_=Drift.none(recipe.n_measurements),
+        )
+        return design.fold_sensors
 
 
 class _PendingSensor(Sensor):
     """`sensor_` after `partial_fit`. Using it runs the design; asking if it exists does not."""
 
+    _classifier: CompressiveClassifier
+
     def __init__(self, classifier: CompressiveClassifier) -> None:
-        self._classifier = classifier
+        vars(self)["_classifier"] = classifier
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("patterns", "instrument", "exposures"):
+        if name not in self.__dataclass_fields__:
             raise AttributeError(name)
-        self._classifier.rule_  # noqa: B018
-        vars(self).update(vars(self._classifier.sensor_))
+        vars(self).update(vars(self._classifier._model.sensor_))
         return vars(self)[name]

@@ -5,14 +5,11 @@ from typing import Any
 from tasksense.core.files import PathLike
 from tasksense.estimators.adaptive import AdaptiveClassifier
 from tasksense.estimators.compressive import CompressiveClassifier
-from tasksense.fitted.opening import PARTS
-from tasksense.storage import read_model
+from tasksense.runtime.model_file import read_model
 
-_ESTIMATORS = {kind.__name__: kind for kind in (AdaptiveClassifier, CompressiveClassifier)}
+_ESTIMATORS: dict[str, Any] = {"adaptive": AdaptiveClassifier, "fixed": CompressiveClassifier}
 
 
-def load(path: PathLike) -> Any:
+def load(path: PathLike) -> CompressiveClassifier | AdaptiveClassifier:
     """The classifier that `save` wrote. Loading never runs code from the file."""
-    return read_model(
-        path, PARTS, lambda content: _ESTIMATORS[content["estimator"]]._from_content(content)
-    )
+    return read_model(path, lambda model, rest: _ESTIMATORS[rest["design"]]._around(model, rest))

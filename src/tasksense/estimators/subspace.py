@@ -12,11 +12,11 @@ from tasksense.analysis.capacity import empirical_snr
 from tasksense.analysis.subspaces import column_space
 from tasksense.core.arrays import Array, Indices, finite_array, whole_number
 from tasksense.core.errors import InputError
-from tasksense.core.instrument import Instrument
 from tasksense.core.labels import encode_labels
 from tasksense.core.linalg import principal_axes
-from tasksense.core.sensor import Sensor
 from tasksense.designs.request import check_measurements
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
 
 LIGHTING_RANK = 9  # images of a matte, convex object under any lighting lie near this many
 

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from tasksense import __version__
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
-from tasksense.core.gate import REJECTED
-from tasksense.core.rule import INVALID
 from tasksense.export.c_vectors import adaptive_vectors, fixed_vectors
-from tasksense.fitted.parts import Classifier, decision_labels, policy_of
+from tasksense.rules.decision import INVALID
+from tasksense.rules.scores import REJECTED
+from tasksense.runtime.parts import Classifier, decision_labels, policy_of
 
 
 def export_c(classifier: Classifier, path: PathLike, name: str | None = None) -> list[Path]:

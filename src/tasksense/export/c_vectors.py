@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.gate import REJECTED
-from tasksense.core.rule import DecisionRule
-from tasksense.fitted.parts import Classifier, sensor_of
-from tasksense.fitted.runs import Run
+from tasksense.rules.decision import DecisionRule
+from tasksense.rules.scores import REJECTED
+from tasksense.runtime.parts import Classifier, sensor_of
+from tasksense.runtime.runs import Run
 
 _N_READINGS, _N_RUNS = 24, 8
 _MOST_TRIES = 20

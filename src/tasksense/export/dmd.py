@@ -19,8 +19,8 @@ from tasksense.export.frames import WHITE, Frames, check_patterns, frames_of
 from tasksense.export.mirror_map import Area, MirrorMap, calibrated_columns, equal_blocks
 from tasksense.export.pattern_table import step_columns, write_columns
 from tasksense.export.timing import seconds_per_unit
-from tasksense.fitted.parts import Classifier, feature_headings, policy_of, sensor_of
 from tasksense.io.limits import check_loadable
+from tasksense.runtime.parts import Classifier, feature_headings, policy_of, sensor_of
 
 Table = dict[str, Any]  # columns by their headings
 

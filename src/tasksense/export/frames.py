@@ -6,8 +6,8 @@ import numpy as np
 
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.errors import InputError
-from tasksense.core.sensor import Sensor
 from tasksense.export.devices import Device
+from tasksense.hardware.sensor import Sensor
 
 WHITE = 255
 
@@ -53,7 +53,7 @@ def check_patterns(sensor: Sensor, device: Device | None) -> None:
     """Refuse patterns that the array cannot show exactly."""
     instrument, patterns = sensor.instrument, sensor.patterns
     steps = WHITE if device is None else 1
-    if instrument.patterns == "real" or not np.allclose(
+    if instrument.kind.has_power_budget or not np.allclose(
         patterns * steps, np.round(patterns * steps), rtol=0, atol=1e-6
     ):
         greys = ", or --patterns nonnegative --bits 8 for grey levels" * (device is None)

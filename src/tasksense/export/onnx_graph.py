@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from tasksense import __version__
-from tasksense.core.components import ComponentScores
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike, atomic_path
-from tasksense.core.gate import REJECTED, Gate
-from tasksense.core.rule import INVALID, DecisionRule
-from tasksense.core.scores import Scores
-from tasksense.core.skellam import SkellamScores
-from tasksense.fitted.parts import Classifier, decision_labels, policy_of
+from tasksense.rules.components import ComponentScores
+from tasksense.rules.decision import INVALID, DecisionRule
+from tasksense.rules.gate import Gate
+from tasksense.rules.scores import REJECTED, Scores
+from tasksense.rules.skellam import SkellamScores
+from tasksense.runtime.parts import Classifier, decision_labels, policy_of
 
 _OPSET, _IR_VERSION = 17, 8  # ONNX 1.12, which old runtimes know too
 _NO_SHARE = -1e4  # a log weight whose exponential is 0

@@ -5,14 +5,13 @@ from typing import Any
 
 from tasksense.adaptive.policy import Policy
 from tasksense.core.files import PathLike
-from tasksense.fitted.parts import (
+from tasksense.io import write_csv
+from tasksense.runtime.parts import (
     Classifier,
-    chosen_filters,
     feature_headings,
     policy_of,
     sensor_of,
 )
-from tasksense.io import write_csv
 
 
 def export_csv(classifier: Classifier, path: PathLike) -> list[Path]:
@@ -30,8 +29,7 @@ def export_csv(classifier: Classifier, path: PathLike) -> list[Path]:
     if policy is not None:
         write_columns(paths[1], step_columns(policy) | {"exposure": columns["exposure"]})
         columns = {"pattern": range(count)}
-    if sensor.instrument.catalogue is not None:
-        columns["filter"] = chosen_filters(sensor)
+    columns |= sensor.instrument.family(sensor.n_features).part_numbers(sensor.patterns)
     rows = zip(*columns.values(), sensor.patterns.tolist(), strict=True)
     header = [*columns, *feature_headings(classifier)]
     write_csv(path, header, ([*lead, *pattern] for *lead, pattern in rows))

@@ -4,9 +4,9 @@ import warnings
 
 from tasksense.core.arrays import amount
 from tasksense.core.errors import InputError
-from tasksense.core.sensor import Sensor
 from tasksense.export.devices import DEVICES, Device
-from tasksense.fitted.parts import Classifier, sensor_of
+from tasksense.hardware.sensor import Sensor
+from tasksense.runtime.parts import Classifier, sensor_of
 
 _EASY_US = 1000  # an exposure that every board plays, and that whole microseconds hardly round
 

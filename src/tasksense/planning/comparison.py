@@ -11,11 +11,11 @@ from sklearn.base import clone
 from tasksense.core.arrays import Seed, generator
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
-from tasksense.core.instrument import Instrument
 from tasksense.core.progress import Progress
 from tasksense.designs.methods import method_named
 from tasksense.designs.request import check_measurements
 from tasksense.estimators.compressive import CompressiveClassifier
+from tasksense.hardware.instrument import Instrument
 from tasksense.planning.cross_validation import CrossValidation
 from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import hold_out

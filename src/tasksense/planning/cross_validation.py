@@ -1,6 +1,7 @@
 """Judging settings on labelled signals: all that is fitted is fitted inside the folds."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from math import ceil, log
@@ -10,14 +11,13 @@ import numpy as np
 from sklearn.base import clone
 
 from tasksense.core.arrays import Array, Indices, row_blocks
-from tasksense.core.class_model import ClassModel
-from tasksense.core.instrument import Instrument
 from tasksense.core.linalg import principal_axes
-from tasksense.core.measured import MeasuredModel
-from tasksense.core.sensor import Sensor
 from tasksense.estimators.compressive import CompressiveClassifier
 from tasksense.estimators.study import Study
-from tasksense.fitting.noise_floor import with_floor
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
+from tasksense.model.measured import MeasuredModel
 from tasksense.planning.goal import Goal
 from tasksense.planning.holdout import Fold, Holdout, tested_rows
 from tasksense.planning.judge import Enough, Trial, any_will_do
@@ -25,6 +25,7 @@ from tasksense.planning.ladder import Setting
 from tasksense.planning.minimax import evening_costs
 from tasksense.planning.signals import LabelledSignals
 from tasksense.planning.tally import Tally
+from tasksense.training.noise_floor import with_floor
 
 SEARCH_EFFORT = 0.3
 MOST_READ = 30_000  # signals of a fold, for all but its test of a fixed design
@@ -92,7 +93,7 @@ class CrossValidation:
             self._truths[fold] = self.labels[fold.test], self.groups[fold.test]
         return Tally(*self._truths[fold], decisions.astype(np.int16))
 
-    def classifier(self, setting: Setting) -> CompressiveClassifier:
+    def classifier(self, setting: Setting, as_given: Instrument) -> CompressiveClassifier:
         """Fitted to all the signals, unless that fit lands in a poorer minimum than the folds did.
 
         A fit that errs clearly more on its own training signals than the folds did on new ones
@@ -105,9 +106,9 @@ class CrossValidation:
         def error(classifier: CompressiveClassifier) -> float:
             return self.goal.estimate(self._tested(classifier, everything)).value
 
-        if error(fitted) <= (validated.value + validated.high) / 2:
-            return fitted
-        return min([fitted, *(self._fits[fold][setting] for fold in self.folds)], key=error)
+        if error(fitted) > (validated.value + validated.high) / 2:
+            fitted = min([fitted, *(self._fits[fold][setting] for fold in self.folds)], key=error)
+        return copy(fitted).set_params(instrument=as_given)
 
     def all_features(self, ideal: Instrument) -> list[Trial]:
         """Linear discriminants, and the nearest training signal."""
@@ -180,9 +181,7 @@ class CrossValidation:
         # The root goes half way, as a new design overshoots where a shifted threshold does not.
         weighted = clone(fitted).set_params(costs=np.sqrt(self._evening(fitted, fold.train)))
         again = self._study(fold, weighted).fit(effort=effort)
-        again.costs = self._evening(again, fold.train)
-        again.rule_ = replace(again.rule_, costs=again.costs)
-        return again
+        return again.with_costs(self._evening(again, fold.train))
 
     def _evening(self, fitted: CompressiveClassifier, rows: Indices) -> Array:
         rows = self.data.thinned(rows, MOST_READ)
@@ -198,8 +197,7 @@ class CrossValidation:
     def _read(self, fitted: CompressiveClassifier, rows: Indices) -> Array:
         """(len(rows) * draws, M): each signal's readings in turn, all with fresh noise."""
         rng, stated = np.random.default_rng([self.seed, rows[0]]), fitted.sensor_
-        instrument = with_floor(stated.instrument, fitted.noise_floor_)
-        sensor = Sensor.relaxed(stated.patterns, instrument, stated.exposures)
+        sensor = stated.but(with_floor(stated.instrument, fitted.noise_floor_))
         return sensor.draw(self.rates(sensor, rows, self.draws), rng)
 
     def rates(self, sensor: Sensor, rows: Indices, draws: int) -> Array:
@@ -208,7 +206,10 @@ class CrossValidation:
             return np.repeat(self.data.rates(sensor, rows), draws, axis=0)
         # Varying whole signals is dear, so the draws take turns at a few versions of each.
         count = max(1, min(draws, _VARIED_VALUES // (len(rows) * self.n_features)))
-        rng, is_light = np.random.default_rng([self.seed, 1]), sensor.instrument.shot_noise
+        rng, is_light = (
+            np.random.default_rng([self.seed, 1]),
+            sensor.instrument.detector.shot_factor,
+        )
         parts = []
         for block in row_blocks(len(rows), count * self.n_features):
             signals = self._varied(np.repeat(self.data.copied(rows[block]), count, axis=0), rng)

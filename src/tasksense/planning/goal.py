@@ -10,7 +10,7 @@ from tasksense.core.arrays import Array, Indices
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
 from tasksense.core.labels import class_priors, cost_matrix, regrets
-from tasksense.fitting.intervals import mean_interval
+from tasksense.data.intervals import mean_interval
 from tasksense.planning.tally import Tally
 
 METRICS = {

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from tasksense.core.arrays import Array, Indices, amount, finite_array, whole_number
 from tasksense.core.errors import InputError
-from tasksense.fitting.hashing import group_hashes
-from tasksense.fitting.splits import joined_groups, signal_hashes, stratified_folds, with_repeats
+from tasksense.data.hashing import group_hashes
+from tasksense.data.splits import joined_groups, signal_hashes, stratified_folds, with_repeats
 
 _MANY_GROUPS = 2000  # from here on, three folds leave enough to train on
 _BLOCKS = 100

@@ -9,10 +9,10 @@ import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.core.estimate import Estimate
-from tasksense.core.instrument import Instrument
-from tasksense.core.measured import MeasuredModel
 from tasksense.core.progress import Progress
-from tasksense.core.sensor import Sensor
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.measured import MeasuredModel
 from tasksense.planning.goal import MISS, Goal
 from tasksense.planning.holdout import Holdout
 from tasksense.planning.ladder import Setting
@@ -54,8 +54,8 @@ class Judge(Protocol):
     def trial(self, setting: Setting, enough: Enough | None = None) -> Trial:
         """Test a setting. With plenty of data, stop early once the trial so far is `enough`."""
 
-    def classifier(self, setting: Setting) -> Any:
-        """The classifier to hand over, made from all that there is."""
+    def classifier(self, setting: Setting, as_given: Instrument) -> Any:
+        """The classifier to hand over, made from all that there is, that names that instrument."""
 
     def all_features(self, ideal: Instrument) -> list[Trial]:
         """Test classifiers that see the full signals, as the noiseless instrument `ideal` could."""

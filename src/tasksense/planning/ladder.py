@@ -6,8 +6,8 @@ from math import ceil
 
 from tasksense.core.arrays import Array, whole_number
 from tasksense.core.errors import InputError
-from tasksense.core.instrument import Instrument
 from tasksense.designs.request import check_measurements, most_measurements
+from tasksense.hardware.instrument import Instrument
 
 DEFAULT_MOST = 32
 _RUNGS_PER_DOUBLING = 8

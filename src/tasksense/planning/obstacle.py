@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from tasksense.core.estimate import Estimate
-from tasksense.core.instrument import Instrument
 from tasksense.designs.request import most_measurements
+from tasksense.hardware.instrument import Instrument
 from tasksense.planning.goal import MISS, Goal
 from tasksense.planning.judge import Judge, Trial, any_will_do
 from tasksense.planning.ladder import Setting
@@ -143,7 +143,7 @@ def _more_may_help(search: Search) -> bool:
 def _limit_of_the_design(search: Search) -> tuple[Cause, str]:
     """The cause and the remedy where the full signals meet the target, and the patterns do not."""
     best = search.setting(search.best)
-    is_free = best.instrument.patterns == "real"
+    is_free = best.instrument.kind.has_power_budget
     if search.ladder.quantity != "measurements" or _more_may_help(search):
         return "too few measurements", (
             "So the limit is what this instrument can measure. Allow more measurements"
@@ -164,7 +164,13 @@ def _idealised(
     judge, widest = search.judge, search.setting(max(search.curve))
     best = search.setting(search.best)
     untimed = replace(widest.instrument, total_time=None, overhead=0.0)
-    quiet = replace(untimed, shot_noise=False, dark_rate=0.0, noise_variance=_QUIET * variance)
+    quiet = replace(
+        untimed,
+        shot_noise=False,
+        dark_rate=0.0,
+        detector_kind=None,
+        noise_variance=_QUIET * variance,
+    )
     ideal = Instrument(noise_variance=quiet.noise_variance, response=quiet.response, off=quiet.off)
 
     def silenced(setting: Setting) -> Trial:
@@ -178,7 +184,7 @@ def _idealised(
     trials = [silent, *(judge.trial(one, any_will_do) for one in (best, *baselines)), *unlimited]
     is_optimal = bool(unlimited) and judge.holdout is None  # the MAP rule of a class model
     count = min(_IDEAL_MEASUREMENTS, int(ideal.usable(judge.n_features).sum()))
-    is_narrow = widest.n_measurements < count or quiet.patterns != "real"
+    is_narrow = widest.n_measurements < count or not quiet.kind.has_power_budget
     is_unmet = min(trial.estimate().value for trial in trials) > search.target
     if is_narrow and is_unmet and not is_optimal:
         trials.append(judge.trial(Setting(count, ideal), any_will_do))

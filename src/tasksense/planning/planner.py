@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tasksense.core.arrays import Array, Seed, amount, generator, whole_number
-from tasksense.core.class_model import ClassModel
 from tasksense.core.errors import InputError
 from tasksense.core.estimate import Estimate
-from tasksense.core.instrument import Instrument
 from tasksense.core.progress import Progress, stage
 from tasksense.estimators.compressive import CompressiveClassifier
-from tasksense.fitting.variation import Variation
+from tasksense.hardware.instrument import Instrument
+from tasksense.model.class_model import ClassModel
+from tasksense.model.variation import Variation
 from tasksense.planning.adaptive_curve import adaptive_curve
 from tasksense.planning.comparison import BASELINES, other_methods, own_name
 from tasksense.planning.cross_validation import SEARCH_EFFORT, CrossValidation
@@ -215,8 +215,7 @@ def _searched(
             " before it, which could have passed by luck."
         )
     noise_quantity, noise_settings = budget.sweep(setting)
-    classifier = judge.classifier(setting)
-    classifier.instrument = budget.as_given(setting.instrument)
+    classifier = judge.classifier(setting, budget.as_given(setting.instrument))
     notes += floor_notes(classifier)
     return replace(
         blank,

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from tasksense.core.arrays import Array, Indices, finite_array
 from tasksense.core.errors import InputError
 from tasksense.core.labels import encode_labels
-from tasksense.core.sensor import Sensor
-from tasksense.fitting.chunked import in_row_chunks, is_chunked, lazy_rows, map_rows, summarise
-from tasksense.fitting.spikes import masked_rows, set_aside_note
+from tasksense.data.chunked import in_row_chunks, is_chunked, lazy_rows, map_rows, summarise
+from tasksense.data.spikes import masked_rows, set_aside_note
+from tasksense.hardware.sensor import Sensor
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """Judging settings on a class model, which is taken as the truth."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -9,21 +8,23 @@ from scipy.special import ndtri
 
 from tasksense.analysis.simulation import error_probability
 from tasksense.core.arrays import NO_WEIGHT, Array
-from tasksense.core.class_model import ClassModel
 from tasksense.core.estimate import Estimate
-from tasksense.core.instrument import Instrument
 from tasksense.core.labels import reject_label
-from tasksense.core.measured import MeasuredModel
-from tasksense.core.sensor import Sensor
 from tasksense.designs.methods import design
-from tasksense.fitted.fixed import FixedModel, model_without_samples
-from tasksense.fitting.rejection import gate_for
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
+from tasksense.model.measured import MeasuredModel
 from tasksense.planning.goal import MISS, Goal
 from tasksense.planning.holdout import Holdout
 from tasksense.planning.judge import Enough, Trial
 from tasksense.planning.ladder import Setting
 from tasksense.planning.minimax import evening_costs
 from tasksense.planning.tally import Tally
+from tasksense.rules.drift import Drift
+from tasksense.runtime.axes import Axes
+from tasksense.runtime.fixed import FixedModel
+from tasksense.training.rejection import gate_for
 
 _READINGS = 20_000
 _MOST_READINGS = 400_000
@@ -80,18 +81,15 @@ class Simulation:
             self._trials[setting] = self._test(self._fitted(setting))
         return self._trials[setting]
 
-    def classifier(self, setting: Setting) -> FixedModel:
-        fitted, model = copy(self._fitted(setting)), self.model
+    def classifier(self, setting: Setting, as_given: Instrument) -> FixedModel:
+        fitted, model = self._fitted(setting), self.model
         evenly = replace(
             model, weights=model.weights / model.priors[model.owners] / model.n_classes
         )
         readings = evenly.through(fitted.sensor_).sample(_READINGS, self.seed)
         gate = gate_for(fitted.rule_.scores, fitted.sensor_, *readings, _READINGS)
-        fitted.rule_, fitted.reject_label_ = (
-            replace(fitted.rule_, gate=gate),
-            reject_label(None, self.classes),
-        )
-        return fitted
+        rule, label = replace(fitted.rule_, gate=gate), reject_label(None, self.classes)
+        return replace(fitted, rule_=rule, reject_label_=label, instrument=as_given)
 
     def _fitted(self, setting: Setting) -> FixedModel:
         if setting not in self._fits:
@@ -140,7 +138,17 @@ class Simulation:
             rule = replace(rule, costs=costs)
         owned = (model.owners == np.arange(model.n_classes)[:, None]) * model.weights
         means = owned @ model.means / model.priors[:, None]
-        return model_without_samples(measured.sensor, rule, self.classes, means, model.priors)
+        sensor, axes = measured.sensor, Axes(model.n_features)
+        return FixedModel(
+            classes_=self.classes,
+            class_counts_=np.zeros(model.n_classes, np.intp),
+            class_means_=means,
+            priors_=model.priors,
+            axes=axes,
+            sensor_=sensor,
+            rule_=rule,
+            drift_=Drift.none(sensor.n_measurements),
+        )
 
     def _test(self, fitted: FixedModel) -> Trial:
         measured = self.model.through(fitted.sensor_)

@@ -9,7 +9,7 @@ from tasksense.analysis.bounds import ErrorBounds, error_bounds
 from tasksense.analysis.capacity import measurements_for_classes
 from tasksense.analysis.counts import one_versus_all_measurements, random_measurements
 from tasksense.core.arrays import Array
-from tasksense.core.instrument import Instrument
+from tasksense.hardware.instrument import Instrument
 from tasksense.planning.judge import Judge
 from tasksense.planning.ladder import Setting
 
@@ -68,7 +68,7 @@ def theory_of(judge: Judge, settings: Mapping[float, Setting], instrument: Instr
 
 def _subspace_snr(spectra: list[Array], rank: int, n_features: int, given: Instrument) -> float:
     """The variance of a direction inside a class's subspace over that of one outside it."""
-    if given.patterns != "real" or given.counts_photons or given.total_time is not None:
+    if not given.kind.has_power_budget or given.counts_photons or given.total_time is not None:
         return 0.0
     inside = np.mean([values[:rank].sum() for values in spectra]) / rank
     outside = np.mean([values[rank:].sum() for values in spectra]) / (n_features - rank)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.core.class_model import ClassModel
-from tasksense.core.instrument import Instrument
-from tasksense.core.sensor import Sensor
 from tasksense.designs import one_versus_all_design
 from tasksense.designs.methods import design
 from tasksense.estimators.compressive import CompressiveClassifier
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
 from tasksense.reproduce import published
 from tasksense.reproduce.data import Labelled
 

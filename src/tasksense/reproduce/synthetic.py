@@ -5,13 +5,13 @@ from matplotlib.axes import Axes
 
 from tasksense.analysis import error_probability, log_union_bound, low_noise_expansion
 from tasksense.core.arrays import Array
-from tasksense.core.class_model import ClassModel
 from tasksense.core.estimate import Estimate
-from tasksense.core.instrument import Instrument
-from tasksense.core.sensor import Sensor
+from tasksense.core.linalg import orthonormal
 from tasksense.designs import fewest_measurements
-from tasksense.designs.directions import orthonormal
 from tasksense.designs.methods import design
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.class_model import ClassModel
 from tasksense.report import new_figure
 from tasksense.report.style import WARNING, open_frame
 from tasksense.reproduce import published

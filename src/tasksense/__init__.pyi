@@ -1,0 +1,30 @@
+from .analysis import bhattacharyya as bhattacharyya
+from .analysis import error_bounds as error_bounds
+from .analysis import error_probability as error_probability
+from .analysis import log_union_bound as log_union_bound
+from .core.errors import InputError as InputError
+from .core.estimate import Estimate as Estimate
+from .designs import fewest_measurements as fewest_measurements
+from .designs.methods import design as design
+from .estimators.adaptive import AdaptiveClassifier as AdaptiveClassifier
+from .estimators.compressive import CompressiveClassifier as CompressiveClassifier
+from .estimators.loading import load as load
+from .estimators.subspace import SubspaceClassifier as SubspaceClassifier
+from .export import export_c as export_c
+from .export import export_csv as export_csv
+from .export import export_dmd as export_dmd
+from .export import export_onnx as export_onnx
+from .hardware.instrument import Instrument as Instrument
+from .hardware.sensor import Sensor as Sensor
+from .io import Dataset as Dataset
+from .io import read_data as read_data
+from .model.class_model import ClassModel as ClassModel
+from .model.measured import MeasuredModel as MeasuredModel
+from .model.variation import Variation as Variation
+from .planning import Plan as Plan
+from .planning import compare_designs as compare_designs
+from .planning import plan as plan
+from .report import write_report as write_report
+from .runtime.model_file import open_model as open_model
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Labelled signals: summaries, splits, and the samples that training sees."""

@@ -1,0 +1,1 @@
+"""Finding unmarked repeat scans."""

@@ -1,1 +1,0 @@
-"""Learning from labelled signals: statistics, shrinkage, mixtures and refinement."""

@@ -1,0 +1,1 @@
+"""The instrument: what it can play, what it may spend, and the noise that it adds."""

@@ -1,0 +1,1 @@
+"""Gaussian class models of full signals, and the same classes as a sensor sees them."""

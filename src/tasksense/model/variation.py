@@ -1,0 +1,75 @@
+"""Changes in the signals that carry no information about the class."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tasksense.core.arrays import Array, amount, whole_number
+from tasksense.core.errors import InputError
+from tasksense.model.class_model import ClassModel
+
+_UNIFORM_SPREAD = 3**-0.5  # the standard deviation of a value between -1 and 1
+
+
+@dataclass(frozen=True)
+class Variation:
+    """What may change between training and use. Each amount is uniform within its range.
+
+    brightness: the signal is scaled by 1 +- this. baseline: a polynomial of `baseline_degree`
+    along the features is added, with each Legendre coefficient within +- this, in the signals'
+    units. shift: the signal slides along the features by +- this many, fractions included.
+    """
+
+    brightness: float = 0.0
+    baseline: float = 0.0
+    baseline_degree: int = 1
+    shift: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name in ("brightness", "baseline", "shift"):
+            object.__setattr__(self, name, amount(getattr(self, name), name))
+        degree = whole_number(self.baseline_degree, "baseline_degree", 0)
+        object.__setattr__(self, "baseline_degree", degree)
+        if self.brightness >= 1:
+            raise InputError("brightness is a share below 1: for +-30% give 0.3.")
+        if degree > 50:
+            raise InputError(f"baseline_degree is {degree} and the limit is 50. Give a lower one.")
+
+    def __bool__(self) -> bool:
+        return bool(self.brightness or self.baseline or self.shift)
+
+    def apply(self, signals: Array, rng: np.random.Generator) -> Array:
+        """Signals (n, N), each changed at random."""
+        n, n_features = signals.shape
+        if self.shift:
+            signals = _shifted(signals, rng.uniform(-self.shift, self.shift, (n, 1)))
+        signals = signals * rng.uniform(1 - self.brightness, 1 + self.brightness, (n, 1))
+        shapes = self._baselines(n_features)
+        return signals + rng.uniform(-1, 1, (n, shapes.shape[1])) @ shapes.T
+
+    def widen(self, model: ClassModel) -> ClassModel:
+        """The model with the covariance of these changes added, for `design` and `through`."""
+        steps, masses = np.polynomial.legendre.leggauss(min(3 + 2 * int(self.shift), 33))
+        copies = np.stack([_shifted(model.means, step * self.shift) for step in steps], axis=2)
+        means = copies @ masses / 2
+        columns = [model.factors, means[:, :, None] * self.brightness * _UNIFORM_SPREAD]
+        if self.shift:
+            columns.append((copies - means[:, :, None]) * np.sqrt(masses / 2))
+        shared = np.hstack([model.shared, self._baselines(model.n_features) * _UNIFORM_SPREAD])
+        return replace(model, means=means, factors=np.concatenate(columns, axis=2), shared=shared)
+
+    def _baselines(self, n_features: int) -> Array:
+        axis = np.linspace(-1, 1, n_features)
+        shapes = np.polynomial.legendre.legvander(axis, self.baseline_degree) * self.baseline
+        return shapes if self.baseline else shapes[:, :0]
+
+
+def _shifted(signals: Array, shifts: Array | float) -> Array:
+    """Linear interpolation, with the end values held."""
+    last = signals.shape[1] - 1
+    positions = np.broadcast_to((np.arange(last + 1) - shifts).clip(0, last), signals.shape)
+    left = positions.astype(np.intp)
+    low, high = (
+        np.take_along_axis(signals, at, axis=1) for at in (left, np.minimum(left + 1, last))
+    )
+    return low + (high - low) * (positions - left)

@@ -1,0 +1,1 @@
+"""Fitted models: how they measure, decide and are stored. Nothing here needs scikit-learn."""

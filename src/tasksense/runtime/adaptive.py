@@ -1,0 +1,104 @@
+"""An adaptive design with its stopping rule."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tasksense.adaptive.policy import Policy
+from tasksense.adaptive.simulation import trace
+from tasksense.core.arrays import Array, Indices, Seed, generator, row_blocks
+from tasksense.core.estimate import Estimate
+from tasksense.core.linalg import softmax
+from tasksense.data.chunked import is_lazy, map_rows
+from tasksense.hardware.noise import KeyedNoise
+from tasksense.rules.scores import REJECTED
+from tasksense.runtime.model import FittedModel, noise_keys
+from tasksense.runtime.runs import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Of n simulated runs: labels (n,), probabilities (n, L), n_steps (n,) and costs (n,)."""
+
+    labels: np.ndarray
+    probabilities: Array
+    n_steps: Indices
+    costs: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AdaptiveModel(FittedModel):
+    """What a fitted `AdaptiveClassifier` holds. It measures and decides, and cannot be changed.
+
+    It has the same fitted attributes, and the exports take it too.
+    """
+
+    policy_: Policy
+    error_: Estimate
+    mean_cost_: float
+    n_held_out_: int
+
+    @property
+    def patterns_(self) -> Array:
+        return self.policy_.patterns
+
+    @property
+    def exposures_(self) -> Array:
+        return self.policy_.exposures
+
+    def start(self) -> Run:
+        """A new run, for one signal."""
+        return Run(self.policy_, self._named)
+
+    def simulate(self, X: ArrayLike, random_state: Seed = None) -> Outcomes:
+        """One run on each full signal of X (n, N), through the instrument's noise."""
+        return self._outcomes(self._rates(X), generator(random_state))
+
+    def outcomes(self, X: ArrayLike) -> Outcomes:
+        """One run on each full signal, measured without noise."""
+        return self._outcomes(self._rates(X), None)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """(n,) labels for full signals (n, N), through the instrument's noise.
+
+        A signal's noise follows from its values and `random_state`, so every call gives the same.
+        """
+        return self.repeatable_outcomes(X).labels
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """(n, L) probabilities from the same runs."""
+        return self.repeatable_outcomes(X).probabilities
+
+    def repeatable_outcomes(self, X: ArrayLike) -> Outcomes:
+        """The runs behind `predict`."""
+        signals = self.axes.in_order(X)
+        rates = self._rates(signals)
+        signals = signals if is_lazy(signals) else np.asarray(signals)
+        keys = np.asarray(map_rows(partial(noise_keys, self.noise_seed_), signals))
+        return self._outcomes(rates, KeyedNoise(keys))
+
+    def _rates(self, X: ArrayLike) -> Array:
+        signals = self.axes.in_order(X)
+        return np.asarray(map_rows(self.policy_.bank.rates, signals))
+
+    def _outcomes(self, rates: Array, rng: np.random.Generator | KeyedNoise | None) -> Outcomes:
+        policy = self.policy_
+        labels, ends = np.empty((2, len(rates)), np.intp)
+        scores = np.empty((len(rates), policy.n_classes))
+        for rows in row_blocks(len(rates), 3 * len(policy.exposures)):
+            source = rng.branch(rows, 0) if isinstance(rng, KeyedNoise) else rng
+            traces = trace(policy, rates[rows], source)
+            ends[rows], scores[rows] = traces.last_steps(policy.threshold), traces.class_scores
+            at = (np.arange(len(traces.labels)), ends[rows])
+            labels[rows] = np.where(traces.rejected, REJECTED, traces.labels[at])
+        probabilities = softmax(scores * policy.sharpness)
+        return Outcomes(self._named(labels), probabilities, ends + 1, policy.spent[ends])
+
+    def _decided(self, rates: Array, rng: np.random.Generator) -> np.ndarray:
+        return self._outcomes(rates, rng).labels
+
+    def check(self) -> None:
+        super().check()
+        self.policy_.check(len(self.classes_), self.n_features_in_)

@@ -1,0 +1,68 @@
+"""What the features are, and taking a data frame's columns by their labels as a file's are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tasksense.core.arrays import Array, finite_array
+from tasksense.core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    n_features: int
+    wavelengths: Array | None = None
+    feature_names: list[str] | None = None
+    image_shape: tuple[int, ...] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        n_features: int,
+        wavelengths: ArrayLike | None = None,
+        feature_names: Sequence[str] | None = None,
+        image_shape: Sequence[int] | None = None,
+    ) -> "Axes":
+        axis = None if wavelengths is None else finite_array(wavelengths, "wavelengths", 1)
+        names = None if feature_names is None else list(map(str, feature_names))
+        shape = None if image_shape is None else tuple(map(int, image_shape))
+        sizes = {
+            "feature_names": names and len(names),
+            "wavelengths": None if axis is None else len(axis),
+            "image_shape": shape and np.prod(shape),
+        }
+        for name, size in sizes.items():
+            if size not in (None, n_features):
+                raise InputError(
+                    f"{name} describes {size} features; the signals have {n_features}."
+                )
+        return cls(n_features, axis, names, shape)
+
+    def in_order(self, frame: Any, of_readings: bool = False) -> Any:
+        """A data frame's values, with the columns that its labels say. An array is left alone."""
+        if not hasattr(frame, "columns"):
+            return frame
+        from tasksense.io.headings import is_counter, positions
+        from tasksense.io.matching import Expected, match_by_heading
+
+        labels, width = tuple(str(label) for label in frame.columns), self.n_features
+        numbers = positions(labels)
+        if len(numbers) == width and is_counter(np.sort(numbers)):  # channel numbers
+            return np.asarray(frame)[:, np.argsort(numbers)]
+        names = tuple(self.feature_names) if self.feature_names else None
+        expected = Expected(width, of_readings, np.ones(width, bool), self.wavelengths, names)
+        axis = None if np.isnan(numbers).any() else numbers
+        found = match_by_heading(expected, axis, labels, "the data frame", [])
+        return np.asarray(frame if found is None else frame[[frame.columns[at] for at in found]])
+
+
+def wavelengths_of(frame: Any) -> Array | None:
+    """The axis that a data frame's column labels give, if they are numbers."""
+    if not hasattr(frame, "columns"):
+        return None
+    from tasksense.io.roles import axis_of
+
+    return axis_of([str(label) for label in frame.columns], ".")[0]

@@ -1,0 +1,108 @@
+"""A fixed design with its classifier."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tasksense.core.arrays import Array
+from tasksense.data.chunked import is_chunked, map_rows
+from tasksense.hardware.noise import KeyedNoise
+from tasksense.hardware.sensor import Sensor
+from tasksense.rules.decision import DecisionRule
+from tasksense.rules.drift import Drift
+from tasksense.runtime.axes import Axes
+from tasksense.runtime.model import FittedModel, noise_keys
+from tasksense.runtime.runs import FixedRun
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FixedModel(FittedModel):
+    """What a fitted `CompressiveClassifier` holds. It measures and decides, and cannot be changed.
+
+    It has the same fitted attributes, and the exports take it too.
+    """
+
+    sensor_: Sensor
+    rule_: DecisionRule
+    drift_: Drift
+
+    @property
+    def patterns_(self) -> Array:
+        return self.sensor_.patterns
+
+    @property
+    def exposures_(self) -> Array:
+        return self.sensor_.exposures
+
+    def predict_readings(self, readings: ArrayLike) -> np.ndarray:
+        """(n,) labels for what the instrument returned, (n, M). Absurd ones get `reject_label_`."""
+        if is_chunked(readings):
+            return map_rows(self._chunk_labels, readings)
+        return self._named(self.rule_.predict(self._readings(readings)))
+
+    def predict_proba_readings(self, readings: ArrayLike) -> Array:
+        """(n, L) calibrated probabilities, in the order of `classes_`."""
+        return map_rows(self.rule_.predict_proba, self._readings(readings))
+
+    def predict_log_proba_readings(self, readings: ArrayLike) -> Array:
+        """(n, L) their logarithms, which never underflow."""
+        return map_rows(self.rule_.predict_log_proba, self._readings(readings))
+
+    def measure(self, X: ArrayLike) -> Array:
+        """(n, M) the readings of full signals (n, N), without noise."""
+        return map_rows(self._measure, self.axes.in_order(X))
+
+    def transform(self, X: ArrayLike) -> Array:
+        """(n, M) simulated readings of full signals (n, N), with the instrument's noise.
+
+        A signal's noise follows from its values and `random_state`, so every call gives the same.
+        """
+        return map_rows(self._simulate, self.axes.in_order(X))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """(n,) labels for full signals (n, N), from the readings that `transform` simulates."""
+        return self.predict_readings(self.transform(X))
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """(n, L) probabilities for full signals, from the same readings."""
+        return self.predict_proba_readings(self.transform(X))
+
+    def predict_log_proba(self, X: ArrayLike) -> Array:
+        """(n, L) their logarithms."""
+        return self.predict_log_proba_readings(self.transform(X))
+
+    def start(self) -> FixedRun:
+        """One decision, a reading at a time, through the interface of an adaptive `Run`."""
+        return FixedRun(self.sensor_, self.rule_, self._named)
+
+    def check(self) -> None:
+        super().check()
+        self.rule_.check(len(self.classes_), self.sensor_.n_measurements)
+        self.drift_.check(self.sensor_.n_measurements)
+
+    def _rates(self, X: ArrayLike) -> Array:
+        return np.asarray(map_rows(self.sensor_.rates, self.axes.in_order(X)))
+
+    def _decided(self, rates: Array, rng: np.random.Generator) -> np.ndarray:
+        return self.predict_readings(self.drift_.apply(self.sensor_.draw(rates, rng)))
+
+    def _chunk_labels(self, readings: ArrayLike) -> np.ndarray:
+        """Of one type, whether or not this chunk holds a rejection."""
+        return self._label_table()[self.rule_.predict(readings)]
+
+    def _readings(self, readings: Any) -> Any:
+        if not hasattr(readings, "columns"):
+            return readings
+        return Axes(self.sensor_.n_measurements).in_order(readings, of_readings=True)
+
+    def _simulate(self, signals: ArrayLike) -> Array:
+        sensor = self.sensor_
+        if sensor.instrument.is_noiseless:
+            return self._measure(signals)
+        rates, keys = sensor.rates(signals), noise_keys(self.noise_seed_, np.asarray(signals))
+        return self.drift_.apply(sensor.draw(rates, KeyedNoise(keys)))
+
+    def _measure(self, signals: ArrayLike) -> Array:
+        return self.drift_.apply(self.sensor_.measure(signals))

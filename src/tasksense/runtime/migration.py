@@ -1,0 +1,49 @@
+"""The headers of earlier formats, rewritten as today's."""
+
+from typing import Any
+
+# Format 1 named its parts after Python classes. Each is listed with the entries added since.
+_PARTS_OF_FORMAT_1: dict[str, tuple[str, dict[str, Any]]] = {
+    "Instrument": ("instrument", {"detector_kind": None}),
+    "Variation": ("variation", {}),
+    "Estimate": ("estimate", {}),
+    "DecisionRule": ("rule", {}),
+    "ComponentScores": ("components", {}),
+    "Gate": ("gate", {"envelope": None}),
+    "Drift": ("drift", {}),
+    "Policy": (
+        "policy",
+        {
+            "dimmest": None,
+            "needs_light": False,
+            "lowest_reading": float("-inf"),
+            "exact_differences": False,
+        },
+    ),
+}
+_DESIGNS_OF_FORMAT_1 = {"CompressiveClassifier": "fixed", "AdaptiveClassifier": "adaptive"}
+
+
+def from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    top = dict(_renamed(content)["mapping"])
+    seed = dict(top["settings"]["mapping"])["random_state"] or 0
+    added: dict[str, Any] = {
+        "noise_floor_": 0.0,
+        "noise_seed_": seed,
+        "set_aside_": {"list": []},
+        "n_held_out_": 0,
+    }
+    top["fitted"] = {"mapping": [*top["fitted"]["mapping"], *added.items()]}
+    top["design"] = _DESIGNS_OF_FORMAT_1[top.pop("estimator")]
+    return {"mapping": list(top.items())}
+
+
+def _renamed(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_renamed(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "type" not in value:
+        return {key: _renamed(item) for key, item in value.items()}
+    part, added = _PARTS_OF_FORMAT_1[value["type"]]
+    return {"part": part, "entries": added | _renamed(value["fields"])}

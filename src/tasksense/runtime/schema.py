@@ -1,0 +1,103 @@
+"""The names in a model file, and what they are built into.
+
+They belong to the format. If a class or a field is renamed, its stored name here stays, and is
+written as `stored=field`.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tasksense.adaptive.policy import Policy
+from tasksense.core.arrays import all_shaped
+from tasksense.core.estimate import Estimate
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.model.variation import Variation
+from tasksense.rules.components import ComponentScores
+from tasksense.rules.decision import DecisionRule
+from tasksense.rules.drift import Drift
+from tasksense.rules.gate import Envelope, Gate
+from tasksense.rules.skellam import SkellamScores
+from tasksense.runtime.adaptive import AdaptiveModel
+from tasksense.runtime.axes import Axes
+from tasksense.runtime.fixed import FixedModel
+
+
+def _names(text: str) -> dict[str, str]:
+    """{stored name: field}"""
+    return {word.partition("=")[0]: word.rpartition("=")[2] for word in text.split()}
+
+
+_PARTS: dict[str, tuple[type, str]] = {
+    "instrument": (
+        Instrument,
+        """patterns noise_variance shot_noise dark_rate total_time snr_db photons overhead detectors
+        response catalogue bandwidth smoothness bits off detector_kind""",
+    ),
+    "variation": (Variation, "brightness baseline baseline_degree shift"),
+    "estimate": (Estimate, "value low high kind"),
+    "rule": (DecisionRule, "scores sharpness costs gate"),
+    "components": (ComponentScores, "owners offsets centres whiteners slopes"),
+    "skellam": (SkellamScores, "owners offsets centres plus minus undo"),
+    "gate": (Gate, "density threshold envelope"),
+    "envelope": (Envelope, "lowest weights dimmest brightest spread usual_score"),
+    "drift": (Drift, "matrix offset"),
+    "policy": (
+        Policy,
+        """instrument patterns exposures owners log_weights means loadings covariances lights order
+        threshold sharpness misfit_limit dimmest needs_light lowest_reading exact_differences""",
+    ),
+}
+PARTS = {part: (kind, _names(text)) for part, (kind, text) in _PARTS.items()}
+
+_SHARED = "classes_ class_counts_ class_means_ priors_ reject_label_ noise_floor_ noise_seed_"
+_DESIGNS: dict[str, tuple[Any, dict[str, str]]] = {
+    "fixed": (FixedModel, _names(f"{_SHARED} set_aside_ rule_ drift_")),
+    "adaptive": (
+        AdaptiveModel,
+        _names(f"{_SHARED} set_aside_ policy_ error_ mean_cost_ n_held_out_"),
+    ),
+}
+_AXES = _names(
+    """n_features_in_=n_features wavelengths_=wavelengths feature_names_=feature_names
+    image_shape_=image_shape"""
+)
+_SENSOR = _names("patterns instrument exposures parameters")
+
+
+def entries_of(value: Any, names: Mapping[str, str]) -> dict[str, Any]:
+    return {stored: getattr(value, field) for stored, field in names.items()}
+
+
+def fields_from(entries: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    return {field: entries[stored] for stored, field in names.items()}
+
+
+def stored_model(model: FixedModel | AdaptiveModel) -> dict[str, Any]:
+    """The `design` and `fitted` of a file's content."""
+    design = next(name for name, (kind, _) in _DESIGNS.items() if isinstance(model, kind))
+    fitted = entries_of(model, _DESIGNS[design][1]) | entries_of(model.axes, _AXES)
+    if isinstance(model, FixedModel):
+        fitted["sensor_"] = entries_of(model.sensor_, _SENSOR)
+    return {"design": design, "fitted": fitted}
+
+
+def built_model(content: Mapping[str, Any]) -> FixedModel | AdaptiveModel:
+    """The inverse of `stored_model`. It raises unless the parts fit together."""
+    (kind, names), fitted = _DESIGNS[content["design"]], content["fitted"]
+    parts = fields_from(fitted, names) | {"axes": Axes.of(**fields_from(fitted, _AXES))}
+    parts["set_aside_"] = np.asarray(parts["set_aside_"], np.intp)
+    if kind is FixedModel:
+        # What an instrument can play is not checked, so that stricter checks never lock a file out.
+        sensor = Sensor.relaxed(**fields_from({"parameters": None} | fitted["sensor_"], _SENSOR))
+        shape = (len(sensor.exposures), parts["axes"].n_features)
+        if not all_shaped([(sensor.patterns, shape), (sensor.exposures, shape[:1])]):
+            raise ValueError("its patterns and its exposures disagree")
+        sensor.instrument.check_features(shape[1])
+        sensor.patterns.flags.writeable = sensor.exposures.flags.writeable = False
+        parts["sensor_"] = sensor
+    model = kind(**parts, instrument=content["settings"]["instrument"])
+    model.check()
+    return model

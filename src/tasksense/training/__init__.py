@@ -1,0 +1,1 @@
+"""From labelled signals to a sensor and its rule. `trainer.py` is the default fit."""

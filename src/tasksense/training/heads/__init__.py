@@ -1,0 +1,1 @@
+"""Classifiers in training, one kind a file."""

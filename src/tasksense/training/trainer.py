@@ -1,0 +1,86 @@
+"""The fit: from labelled signals to a sensor and its rule, refined as far as validation allows."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
+
+from tasksense.core.linalg import one_blas_thread
+from tasksense.core.progress import Progress, unreported
+from tasksense.designs.bound import bound_design
+from tasksense.designs.methods import free_signs
+from tasksense.hardware.instrument import Instrument
+from tasksense.hardware.sensor import Sensor
+from tasksense.rules.decision import DecisionRule
+from tasksense.rules.drift import Drift
+from tasksense.training.calibration import Calibration
+from tasksense.training.candidates import Candidate, Trials, model_rule
+from tasksense.training.noise_floor import with_floor
+from tasksense.training.recipe import Recipe
+from tasksense.training.rejection import fit_gate
+from tasksense.training.starts import by_method, default_starts
+from tasksense.training.training_set import TrainingSet
+from tasksense.training.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`fold_sensors` never saw their folds' held-out signals, so later fits may start there."""
+
+    sensor: Sensor
+    rule: DecisionRule
+    noise_floor: float
+    fold_sensors: list[Sensor]
+
+
+def train(
+    data: TrainingSet,
+    instrument: Instrument,
+    recipe: Recipe,
+    neighbours: list[Sensor] | None = None,
+    progress: Progress = unreported,
+) -> Design:
+    """For a resolved `instrument`. `neighbours` are the `fold_sensors` of an earlier design."""
+    rng = np.random.default_rng([data.seed, recipe.n_measurements])
+    floor = data.noise_floor(instrument, recipe.n_measurements)
+    assumed = replace(with_floor(instrument, floor), response=None)
+    whole = Workspace(data.whole, assumed, recipe, rng)
+    with one_blas_thread():
+        best = best_candidate(data, whole, neighbours or [], progress)
+        sensor, scores = best.finish(whole)
+        # Training weighed each class by the cost of missing it. The rule applies costs itself.
+        temperature = best.validation.temperature
+        scores = scores.shifted(-np.log(data.stakes) * temperature).ruling_out(data.priors == 0)
+        gate = fit_gate(data, whole, sensor, scores, best.validation.tail)
+    rule = DecisionRule(scores, 1 / temperature, recipe.costs, gate)
+    signs = free_signs(sensor)
+    progress(1.0)
+    return Design(
+        sensor.signed(signs, instrument),
+        rule.carried(Drift(np.diag(signs), 0 * signs)),
+        floor,
+        best.sensors,
+    )
+
+
+def best_candidate(
+    data: TrainingSet, whole: Workspace, neighbours: list[Sensor], progress: Progress
+) -> Candidate:
+    """Candidates grow in freedom, and the one of least loss on the validation folds wins."""
+    recipe, seed = whole.recipe, int(whole.rng.integers(2**63))
+    as_asked = partial(by_method, method=recipe.method or bound_design, seed=seed)
+    if not data.folds:  # nothing can be held out, so the class model is trusted
+        sensor = as_asked(whole)
+        return Candidate(as_asked, [], Calibration(), lambda _: (sensor, model_rule(whole, sensor)))
+
+    # 1. Patterns from a class model, with rules in closed form.
+    trials, loss = Trials(data.folds, whole, seed), attrgetter("loss")
+    starts = [as_asked] if recipe.method else default_starts(trials.spaces, neighbours)
+    first = best = min((one for start in starts for one in trials.in_closed_form(start)), key=loss)
+
+    # 2. The best of those, trained together with a mixture for each class.
+    for done, trained in enumerate(trials.trained(first), 1):
+        best = min(trained, best, key=loss)
+        progress(0.2 + 0.4 * done / len(recipe.stage_jitters))
+    return best
