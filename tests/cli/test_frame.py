@@ -97,7 +97,8 @@ def test_every_setting_of_the_instrument_has_an_option_with_its_default():
     def defaults(kind):
         return {field.name: field.default for field in fields(kind)}
 
-    assert defaults(InstrumentOptions) == defaults(Instrument)
+    # Only a program can add a kind of detector.
+    assert defaults(InstrumentOptions) | {"detector_kind": None} == defaults(Instrument)
 
 
 def test_the_manual_names_every_option_and_exit_code():

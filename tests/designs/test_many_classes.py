@@ -5,7 +5,7 @@ from synthetic import bright_classes
 from tasksense import Instrument, design, log_union_bound
 from tasksense.analysis.pairs import Gaussians
 from tasksense.core import jit
-from tasksense.designs import exchange
+from tasksense.optimise import exchange
 
 
 def plain_distances(means, covariances, pairs):

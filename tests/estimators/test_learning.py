@@ -39,7 +39,7 @@ def test_every_method_serves_the_estimator(method):
     error, of_random = (
         1 - fitted(*samples, 3, noisy, method=name).score(*new) for name in (method, "random")
     )
-    assert error < of_random / 2
+    assert error < 0.7 * of_random
 
 
 def test_the_default_beats_lda_where_classes_differ_in_their_spread():

@@ -94,11 +94,14 @@ class Policy:
 
         instrument, times, ones = self.instrument, self.exposures, np.ones(len(self.exposures))
         read = instrument.noise(0 * ones, 0 * ones)
+        # Noise is taken to grow in a straight line, from darkness to the usual light.
+        light = float(np.abs(self.means).mean()) or 1.0
+        dark, lit = (instrument.noise(level * ones, times) for level in (0.0, light))
         noises = [
             times,
             read,
-            instrument.noise(0 * ones, times) - read,
-            instrument.noise_slopes(ones, times)[0],
+            dark - read,
+            (lit - dark) / light,
             instrument.dark_level() * times,
             ones * (0.1 if instrument.detector.shot_factor else 1e-300),
             self.step_costs,

@@ -175,7 +175,7 @@ def _designed(
             instrument, total_time=min(instrument.total_time, 2 * mean_time), overhead=0.0
         )
     whole = Workspace(data.whole, instrument, Recipe(size), rng)
-    return best_candidate(data, whole, [], progress).finish(whole)[0]
+    return best_candidate(data, whole, [], progress).finish()[0]
 
 
 def _rates(policy: Policy, samples: Samples, rows: Indices, rng: np.random.Generator) -> Array:

@@ -53,6 +53,10 @@ class EstimatorOptions:
         float | None,
         Option(help="Reject readings unlike any class, and this share of the good ones."),
     ] = None
+    max_parameters: Annotated[
+        int | None,
+        Option(help="The most numbers that the classifier may hold, for a small processor."),
+    ] = None
     seed: Seed = 0
 
     def build(self, data: "Dataset") -> dict[str, Any]:
@@ -74,6 +78,7 @@ class EstimatorOptions:
             "variation": tasksense.Variation(**changes) if changes else None,
             "signal_noise": self.signal_noise,
             "false_rejection": self.false_rejection,
+            "max_parameters": self.max_parameters,
         }
 
     def _priors(self, names: list[str]) -> list[float]:

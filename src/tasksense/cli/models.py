@@ -35,6 +35,7 @@ def model_facts(classifier: Any) -> dict[str, Any]:
         "n_measurements": sensor.n_measurements,
         "n_physical_exposures": sensor.n_physical_exposures,
         "likelihood": classifier.rule_.scores.likelihood,
+        "n_parameters": classifier.rule_.n_parameters,
         "costs": classifier.rule_.costs,
     }
 

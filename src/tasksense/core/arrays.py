@@ -53,9 +53,9 @@ def finite_array(values: ArrayLike, name: str, ndim: int) -> Array:
     return array
 
 
-def all_shaped(parts: Iterable[tuple[Any, tuple[int, ...]]]) -> bool:
-    """Whether each array is finite float64 of the shape beside it."""
-    return all(a.shape == shape and a.dtype == float and np.isfinite(a).all() for a, shape in parts)
+def all_shaped(parts: Iterable[tuple[Any, tuple[int, ...]]], dtype: Any = float) -> bool:
+    """Whether each array is finite, of that type, and of the shape beside it."""
+    return all(a.shape == shape and a.dtype == dtype and np.isfinite(a).all() for a, shape in parts)
 
 
 def whole_number(value: Any, name: str, least: int = 1) -> int:

@@ -90,6 +90,10 @@ def _leading_axes(
     if min(centred.shape) <= _MOST_EXACT_SIDE and centred.dtype == float:
         values, axes = principal_axes(centred, most_axes)
         axes = axes[:, values > 1e-12 * values.max(initial=0)]
+    elif centred.shape[1] <= _MOST_EXACT_SIDE:
+        blocks = (centred[rows].astype(float) for rows in row_blocks(*centred.shape))
+        values, axes = np.linalg.eigh(sum(block.T @ block for block in blocks))
+        axes = fixed_signs(axes.T[values > 1e-12 * values[-1]][::-1][:most_axes]).T
     else:
         from sklearn.utils.extmath import randomized_svd
 
@@ -99,8 +103,8 @@ def _leading_axes(
     if axes.shape[1] < most_axes or len(centred) < 2 * centred.shape[1]:
         return axes
     # With this many signals, class means can be told apart outside the loudest directions too.
-    starts = np.flatnonzero(np.diff(labels, prepend=-1))
-    sums = np.add.reduceat(centred, starts, dtype=float)
+    classes = np.split(centred, np.flatnonzero(np.diff(labels)) + 1)
+    sums = np.stack([own.sum(axis=0, dtype=float) for own in classes])
     outside = (sums - sums @ axes @ axes.T) / np.sqrt(np.bincount(labels))[:, None]
     values, extra = principal_axes(outside, most_axes // 4)
     return np.hstack([axes, extra[:, values > 1e-10 * np.vdot(centred, centred) / len(centred)]])

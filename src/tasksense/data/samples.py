@@ -86,6 +86,11 @@ class Samples:
         zeros = np.zeros(len(self.within))
         return replace(self, mean=zeros, axes=None, leftover=zeros)
 
+    def in_basis(self, rows: Array) -> "Samples":
+        """The same samples with the sums under these orthogonal rows (B, N) as the signals."""
+        mean, leftover = rows @ self.mean, rows**2 @ self.leftover
+        return replace(self, mean=mean, axes=self.project(rows), leftover=leftover)
+
     def project(self, rows: Array) -> Array:
         """Patterns (M, N) as they act on the points, (M, d)."""
         return rows if self.axes is None else rows @ self.axes

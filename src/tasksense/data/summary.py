@@ -12,7 +12,7 @@ from tasksense.core.errors import InputError
 from tasksense.data.hashing import group_hashes, row_hashes
 from tasksense.data.spikes import SpikeLimit, find_spikes
 
-MOST_ROWS = 30_000
+MOST_ROWS = 100_000
 _MOST_VALUES = 100_000_000  # in a sample that stays in the caller's array
 _MOST_COPIED_VALUES = 25_000_000
 _LEAST_PER_CLASS = 4

@@ -167,7 +167,8 @@ class SensingClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
 
     def _training_set(self, data: TrainingData, **more: Any) -> TrainingSet:
         shared = {name: getattr(self, name) for name in ("priors", "variation", "signal_noise")}
-        return TrainingSet.of(data, self._instrument, Recipe(), self.random_state, **shared, **more)
+        shared |= more | {"grid": self._axes.grid}
+        return TrainingSet.of(data, self._instrument, Recipe(), self.random_state, **shared)
 
     def _description(self, data: TrainingSet) -> dict[str, Any]:
         """The fields that every kind of model has."""

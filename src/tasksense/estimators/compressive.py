@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 
-from tasksense.core.arrays import Array, Seed, amount, finite_array
+from tasksense.core.arrays import Array, Seed, amount, finite_array, whole_number
 from tasksense.core.errors import InputError
 from tasksense.core.labels import cost_matrix, indices_among
 from tasksense.core.progress import Progress, stage
@@ -61,6 +61,9 @@ class CompressiveClassifier(
         signals is then kept out of the fit. By default only absurd readings are rejected.
     reject_label
         The label of a rejection: by default "none of these", or -1 beside numeric labels.
+    max_parameters
+        The most numbers that the rule may hold, for a small processor. `rule_.n_parameters` says
+        how many it has. The patterns do not count.
 
     Attributes
     ----------
@@ -103,6 +106,7 @@ class CompressiveClassifier(
         signal_noise: ArrayLike | None = None,
         false_rejection: float | None = None,
         reject_label: Any = None,
+        max_parameters: int | None = None,
     ) -> None:
         self.n_measurements = n_measurements
         self.instrument = instrument
@@ -114,6 +118,7 @@ class CompressiveClassifier(
         self.signal_noise = signal_noise
         self.false_rejection = false_rejection
         self.reject_label = reject_label
+        self.max_parameters = max_parameters
 
     def partial_fit(
         self,
@@ -236,13 +241,17 @@ class CompressiveClassifier(
         method, n_features = method_named(self.method), self._axes.n_features
         self._instrument.check_features(n_features)
         size = check_measurements(self.n_measurements, self._instrument, n_features, n_classes)
-        return Recipe(
+        cap = self.max_parameters
+        recipe = Recipe(
             n_measurements=size,
             method=None if self.method == "auto" else method,
             costs=cost_matrix(self.costs, n_classes),
             false_rejection=check_rate(self.false_rejection),
+            max_parameters=None if cap is None else whole_number(cap, "max_parameters"),
             effort=amount(effort, "effort", positive=True),
         )
+        recipe.check_room(n_classes)
+        return recipe
 
     def _design(
         self,

@@ -92,6 +92,8 @@ def _c_values(values: ArrayLike, are_limits: bool = False) -> str:
         raise InputError("The classifier holds a number that is not finite. Fit it again.")
     if array.ndim > 1:
         return "{\n" + textwrap.indent(",\n".join(map(_c_values, array)), "    ") + "\n}"
-    numbers = ", ".join(map(repr, np.ravel(array).tolist())).replace("inf", "DBL_MAX")
+    is_single, flat = array.dtype == np.float32, np.ravel(array)
+    words = (f"{value!s}f" for value in flat) if is_single else map(repr, flat.tolist())
+    numbers = ", ".join(words).replace("inf", "DBL_MAX")
     lines = textwrap.wrap(numbers, 90, break_on_hyphens=False)
     return "{" + "\n    ".join(lines) + "}" if array.ndim else numbers

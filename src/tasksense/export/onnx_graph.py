@@ -11,11 +11,13 @@ from tasksense.core.files import PathLike, atomic_path
 from tasksense.rules.components import ComponentScores
 from tasksense.rules.decision import INVALID, DecisionRule
 from tasksense.rules.gate import Gate
+from tasksense.rules.perceptron import PerceptronScores
 from tasksense.rules.scores import REJECTED, Scores
 from tasksense.rules.skellam import SkellamScores
 from tasksense.runtime.parts import Classifier, decision_labels, policy_of
 
 _OPSET, _IR_VERSION = 17, 8  # ONNX 1.12, which old runtimes know too
+_FLOAT, _DOUBLE = 1, 11  # as TensorProto numbers them
 _NO_SHARE = -1e4  # a log weight whose exponential is 0
 
 
@@ -152,7 +154,22 @@ def _skellam_scores(graph: _Graph, components: SkellamScores) -> str:
     return add("Add", add("ReduceSum", terms, [2], keepdims=0), components.offsets)
 
 
-_COMPONENT_SCORES: dict[str, Any] = {"components": _quadratic_scores, "skellam": _skellam_scores}
+def _perceptron_scores(graph: _Graph, network: PerceptronScores) -> str:
+    """(n, L)."""
+    add = graph.add
+    whitened = add("MatMul", add("Sub", "readings", network.origin), network.whitener.T)
+    hidden = add("Cast", whitened, to=_FLOAT)
+    for layer in network.first, network.second:
+        hidden = add("Relu", add("Gemm", hidden, layer[:-1], layer[-1]))
+    sums = add("Cast", add("MatMul", hidden, network.slopes.T), to=_DOUBLE)
+    return add("Add", sums, network.offsets)
+
+
+_COMPONENT_SCORES: dict[str, Any] = {
+    "components": _quadratic_scores,
+    "skellam": _skellam_scores,
+    "perceptron": _perceptron_scores,
+}
 
 
 def _class_scores(graph: _Graph, components: Scores) -> str:

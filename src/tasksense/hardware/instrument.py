@@ -108,6 +108,7 @@ class Instrument:
         for name, value in settled.items():
             object.__setattr__(self, name, value)
         self._refuse_contradictions()
+        _ = self.detector  # now, so that using the instrument never changes it
 
     def _refuse_contradictions(self) -> None:
         faults = {

@@ -34,6 +34,7 @@ _READINGS = 20_000  # in all folds together: the noise's own scatter is then abo
 _MOST_DRAWS = 100
 _VARIED_VALUES = 500_000  # in a fold, unless one version of each signal takes more
 _PLENTY = 500  # tested groups, from which a trial may stop before the last fold
+_SCATTER = 1.03  # fits from other seeds differ by this much, however many signals test them
 _THEORY_SIGNALS = 500  # of each class
 
 
@@ -106,7 +107,7 @@ class CrossValidation:
         def error(classifier: CompressiveClassifier) -> float:
             return self.goal.estimate(self._tested(classifier, everything)).value
 
-        if error(fitted) > (validated.value + validated.high) / 2:
+        if error(fitted) > max((validated.value + validated.high) / 2, _SCATTER * validated.value):
             fitted = min([fitted, *(self._fits[fold][setting] for fold in self.folds)], key=error)
         return copy(fitted).set_params(instrument=as_given)
 

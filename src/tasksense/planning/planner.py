@@ -40,7 +40,7 @@ from tasksense.planning.theory import theory_of
 _BASELINE_POINTS = 4
 _AXES = ("wavelengths", "feature_names", "image_shape")
 _SPLIT = ("positions", "n_folds", "block_size", "buffer")
-_ESTIMATOR = ("variation", "signal_noise", "false_rejection", "reject_label")
+_ESTIMATOR = ("variation", "signal_noise", "false_rejection", "reject_label", "max_parameters")
 
 
 def plan(
@@ -70,6 +70,7 @@ def plan(
     signal_noise: ArrayLike | None = None,
     false_rejection: float | None = None,
     reject_label: Any = None,
+    max_parameters: int | None = None,
     wavelengths: ArrayLike | None = None,
     feature_names: Sequence[str] | None = None,
     image_shape: Sequence[int] | None = None,
@@ -109,7 +110,7 @@ def plan(
         (n, 2) places of pixels. Square blocks of that size are then held out, behind a buffer.
     n_folds
         By default 5, or 3 on large data.
-    variation, signal_noise, false_rejection, reject_label
+    variation, signal_noise, false_rejection, reject_label, max_parameters
         As for `CompressiveClassifier`. The test signals are varied too.
     wavelengths, feature_names, image_shape
         As for its `fit`.

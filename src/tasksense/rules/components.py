@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,11 @@ from tasksense.core.jit import in_threads, shares_of_work
 from tasksense.core.labels import lists_every_class
 from tasksense.core.linalg import invert_lower, log_diagonal, lower_root, transposed
 from tasksense.rules.drift import Drift
-from tasksense.rules.scores import NO_LIMITS, NO_SCORES, SCORES, Scores
-
-_SHARED_WORK = 10  # for each class, beside its scores
+from tasksense.rules.scores import CompiledScores
 
 
 @dataclass(frozen=True, eq=False)
-class ComponentScores(Scores):
+class ComponentScores(CompiledScores):
     """score_k(y) = offsets_k + slopes_k . y - |whiteners_k (y - centres_k)|^2 / 2
 
     A Gaussian has no slopes. A Poisson component has no whiteners, and its rates as centres.
@@ -108,29 +107,12 @@ class ComponentScores(Scores):
             columns.append(self.slopes)
         return origin, np.ascontiguousarray(np.hstack(columns)), self.starts
 
-    def decide(
-        self,
-        readings: Array,
-        out: Array = NO_SCORES,
-        form: int = SCORES,
-        sharpness: float = 1.0,
-        limits: Array = NO_LIMITS,
-    ) -> Indices:
-        import tasksense.rules.components_kernel as compiled
+    @property
+    def n_parameters(self) -> int:
+        return self.table[0].size + self.table[1].size
 
-        constants = (*self.table, limits, form, sharpness)
-        labels = np.empty(len(readings), np.intp)
-        readings = np.ascontiguousarray(readings)
-        if len(readings) == 1:  # a live instrument cannot spare the microseconds below
-            failed = compiled.score_readings(readings, labels, out, *constants) >= 0
-        else:
+    @cached_property
+    def _compiled(self) -> tuple[Any, tuple[Any, ...]]:
+        from tasksense.rules.components_kernel import score_readings
 
-            def score(rows: slice) -> int:
-                return compiled.score_readings(readings[rows], labels[rows], out[rows], *constants)
-
-            work = self.table[1].size + _SHARED_WORK * out.shape[1]
-            failed = max(in_threads(score, shares_of_work(len(readings), work))) >= 0
-        if failed:
-            finite_array(readings, "the readings", 2)
-            raise InputError("Some readings are too large to score. Check their units.")
-        return labels
+        return score_readings, self.table

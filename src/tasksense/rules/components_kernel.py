@@ -1,13 +1,12 @@
-"""The compiled loops behind `DecisionRule`: `WIDTH` readings at a time, in constant memory."""
+"""The compiled loops behind `ComponentScores`: `WIDTH` readings at a time, in constant memory."""
 
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.jit import kernel
 from tasksense.core.lanes import WIDTH, exp, load, log, maximum, repeat, store
-from tasksense.rules.scores import PROBABILITIES, REJECTED, SCORES
-
-_FAINTEST = -650.0  # a log probability below which it is given as 0
+from tasksense.rules.decision_kernel import decide_tile
+from tasksense.rules.scores import REJECTED
 
 
 @kernel
@@ -46,29 +45,8 @@ def _pool_classes(scores: Array, starts: Indices) -> None:
 
 
 @kernel
-def _normalise(tile: Array, sharpness: float, form: int) -> None:
-    """Turn class scores (L, WIDTH) into probabilities or their logarithms."""
-    top, mass = load(tile, 0), repeat(0.0)
-    for c in range(1, len(tile)):
-        top = maximum(top, load(tile, c))
-    for c in range(len(tile)):
-        relative = (load(tile, c) - top) * sharpness
-        share = exp(maximum(relative, _FAINTEST))
-        store(tile, c, share if form == PROBABILITIES else relative)
-        mass += share
-    if form == PROBABILITIES:
-        scale, least = 1.0 / mass, exp(repeat(_FAINTEST))
-        for c in range(len(tile)):
-            store(tile, c, (load(tile, c) - least) * scale)
-    else:
-        mass = log(mass)
-        for c in range(len(tile)):
-            store(tile, c, load(tile, c) - mass)
-
-
-@kernel
-def _apply_limits(tile: Array, origin: Array, limits: Array, best: Array, winner: Indices) -> None:
-    """`limits` are laid out by `Gate.limits`. A breach is how far a value lies beyond its limit."""
+def _find_breaches(tile: Array, origin: Array, limits: Array, best: Array) -> None:
+    """Replace the `best` scores by how far any value lies beyond its limit in `Gate.limits`."""
     size = len(origin)
     breach, brightness = limits[0] - load(best, 0), repeat(0.0)
     for j in range(size):
@@ -76,22 +54,20 @@ def _apply_limits(tile: Array, origin: Array, limits: Array, best: Array, winner
         breach = maximum(breach, limits[3 + j] - reading)
         brightness += limits[3 + size + j] * reading
     store(best, 0, maximum(breach, maximum(limits[1] - brightness, brightness - limits[2])))
-    for lane in range(WIDTH):
-        winner[lane] = REJECTED if best[0, lane] > 0 else winner[lane]
 
 
 @kernel
 def score_readings(
-    readings: Array, labels: Indices, out: Array,
-    origin: Array, table: Array, starts: Indices, limits: Array, form: int, sharpness: float,
-) -> int:  # fmt: skip
+    readings: Array, labels: Indices, out: Array, limits: Array, form: int, sharpness: float,
+    origin: Array, table: Array, starts: Indices,
+) -> bool:  # fmt: skip
     """Fill `labels` (n,), and `out` (n, L) in the given `form` unless it is empty.
 
-    Returns the first row whose score is not finite, or -1.
+    Returns whether every reading had a finite score.
     """
-    n_classes = len(starts) - 1
     tile = np.zeros((len(origin), WIDTH))
     scores = np.empty((len(table), WIDTH))
+    pooled = scores[: len(starts) - 1]
     best = np.empty((1, WIDTH))
     winner = np.empty(WIDTH, np.intp)
     for first in range(0, len(readings), WIDTH):
@@ -100,26 +76,13 @@ def score_readings(
             for lane in range(count):
                 tile[j, lane] = readings[np.uintp(first + lane), j] - origin[j]
         _score_components(tile, table, scores)
-        if len(table) > n_classes:
+        if len(table) > len(pooled):
             _pool_classes(scores, starts)
-        for lane in range(WIDTH):
-            best[0, lane], winner[lane] = scores[0, lane], 0
-        for c in range(1, n_classes):
-            for lane in range(WIDTH):
-                better = scores[c, lane] > best[0, lane]
-                winner[lane] = c if better else winner[lane]
-                best[0, lane] = scores[c, lane] if better else best[0, lane]
-        for lane in range(count):
-            if not np.isfinite(best[0, lane]):
-                return first + lane
+        if not decide_tile(pooled, first, count, labels, out, form, sharpness, best, winner):
+            return False
         if len(limits):
-            _apply_limits(tile, origin, limits, best, winner)
-        for lane in range(count):
-            labels[np.uintp(first + lane)] = winner[lane]
-        if len(out):
-            if form != SCORES:
-                _normalise(scores[:n_classes], sharpness, form)
+            _find_breaches(tile, origin, limits, best)
             for lane in range(count):
-                for c in range(n_classes):
-                    out[np.uintp(first + lane), c] = scores[c, lane]
-    return -1
+                if best[0, lane] > 0:
+                    labels[np.uintp(first + lane)] = REJECTED
+    return True

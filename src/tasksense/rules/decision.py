@@ -38,6 +38,14 @@ class DecisionRule:
         cost_matrix(self.costs, n_classes)
         if self.gate is not None:
             self.gate.check(n_classes, n_measurements)
+            if not (self.gate.density or self.scores).is_density:
+                raise InputError("the gate has no density")
+
+    @property
+    def n_parameters(self) -> int:
+        """How many numbers a device must hold for the scores, with those of the gate."""
+        density = self.gate and self.gate.density
+        return self.scores.n_parameters + (density.n_parameters if density else 0)
 
     def carried(self, drift: Drift) -> "DecisionRule":
         """The rule that decides for drifted readings as this one did for the designed ones."""

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from tasksense.core.arrays import Array, Indices
+from tasksense.core.arrays import Array, Indices, finite_array
+from tasksense.core.errors import InputError
+from tasksense.core.jit import in_threads, shares_of_work
 from tasksense.core.labels import class_starts
 from tasksense.rules.drift import Drift
 
@@ -14,6 +16,7 @@ REJECTED = -1
 SCORES, PROBABILITIES, LOG_PROBABILITIES = range(3)
 NO_SCORES = np.empty((0, 0))
 NO_LIMITS = np.empty(0)
+_SHARED_WORK = 10  # for each class, beside its scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,7 @@ class Scores(ABC):
     """
 
     kind: ClassVar[str]
+    is_likelihood: ClassVar[bool] = True  # times the priors, and not a posterior that was learnt
     owners: Indices
     offsets: Array
     centres: Array
@@ -46,6 +50,16 @@ class Scores(ABC):
     @abstractmethod
     def likelihood(self) -> str:
         """Its name, for people."""
+
+    @property
+    @abstractmethod
+    def n_parameters(self) -> int:
+        """How many numbers a device must hold to work them out."""
+
+    @property
+    def n_prepared(self) -> int:
+        """How many values exported C works out once for all the components."""
+        return self.n_measurements
 
     @property
     def is_density(self) -> bool:
@@ -100,6 +114,42 @@ class Scores(ABC):
     def _per_component(self) -> list[str]:
         """The fields, but for the owners, that have a row for each component."""
         return ["offsets", "centres"]
+
+
+@dataclass(frozen=True, eq=False)
+class CompiledScores(Scores):
+    """Scores that one compiled loop works out, on all cores."""
+
+    @property
+    @abstractmethod
+    def _compiled(self) -> tuple[Any, tuple[Any, ...]]:
+        """The loop, and its last arguments."""
+
+    def decide(
+        self,
+        readings: Array,
+        out: Array = NO_SCORES,
+        form: int = SCORES,
+        sharpness: float = 1.0,
+        limits: Array = NO_LIMITS,
+    ) -> Indices:
+        loop, tables = self._compiled
+        constants = (limits, form, sharpness, *tables)
+        labels = np.empty(len(readings), np.intp)
+        readings = np.ascontiguousarray(readings)
+        if len(readings) == 1:  # a live instrument cannot spare the microseconds below
+            is_scored = loop(readings, labels, out, *constants)
+        else:
+
+            def score(rows: slice) -> bool:
+                return loop(readings[rows], labels[rows], out[rows], *constants)
+
+            work = self.n_parameters + _SHARED_WORK * out.shape[1]
+            is_scored = all(in_threads(score, shares_of_work(len(readings), work)))
+        if not is_scored:
+            finite_array(readings, "the readings", 2)
+            raise InputError("Some readings are too large to score. Check their units.")
+        return labels
 
 
 def shadowed_components(owners: Indices, absent: np.ndarray) -> tuple[Indices, Indices, Array]:

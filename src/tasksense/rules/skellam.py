@@ -46,6 +46,11 @@ class SkellamScores(Scores):
         return forward * (self.plus + self.minus).mean(axis=0) @ forward.T
 
     @property
+    def n_parameters(self) -> int:
+        parts = (self.plus, self.minus, self.offsets, self.undo.matrix, self.undo.offset)
+        return sum(part.size for part in parts)
+
+    @property
     def n_terms(self) -> int:
         """How many terms of the series reach rounding level."""
         peak = float(np.sqrt((self.plus * self.minus).max()))

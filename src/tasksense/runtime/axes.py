@@ -41,6 +41,12 @@ class Axes:
                 )
         return cls(n_features, axis, names, shape)
 
+    @property
+    def grid(self) -> tuple[int, ...] | None:
+        """The sides of the image or the axis on which the features lie, if that was stated."""
+        sides = self.image_shape or (None if self.wavelengths is None else (self.n_features,))
+        return sides and tuple(side for side in sides if side > 1)
+
     def in_order(self, frame: Any, of_readings: bool = False) -> Any:
         """A data frame's values, with the columns that its labels say. An array is left alone."""
         if not hasattr(frame, "columns"):

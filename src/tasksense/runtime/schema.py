@@ -19,6 +19,7 @@ from tasksense.rules.components import ComponentScores
 from tasksense.rules.decision import DecisionRule
 from tasksense.rules.drift import Drift
 from tasksense.rules.gate import Envelope, Gate
+from tasksense.rules.perceptron import PerceptronScores
 from tasksense.rules.skellam import SkellamScores
 from tasksense.runtime.adaptive import AdaptiveModel
 from tasksense.runtime.axes import Axes
@@ -41,6 +42,10 @@ _PARTS: dict[str, tuple[type, str]] = {
     "rule": (DecisionRule, "scores sharpness costs gate"),
     "components": (ComponentScores, "owners offsets centres whiteners slopes"),
     "skellam": (SkellamScores, "owners offsets centres plus minus undo"),
+    "perceptron": (
+        PerceptronScores,
+        "owners offsets centres scatter origin whitener first second slopes",
+    ),
     "gate": (Gate, "density threshold envelope"),
     "envelope": (Envelope, "lowest weights dimmest brightest spread usual_score"),
     "drift": (Drift, "matrix offset"),

@@ -1,6 +1,6 @@
 """Judging a classifier on held-out readings, and setting how sure it may be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,16 +11,22 @@ _LOG_TEMPERATURES = (-1.5, 6.0)
 _TAIL = 0.005
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calibration:
-    """Probabilities are softmax(scores / temperature), and `loss` is their Brier score.
+    """Probabilities are softmax((scores + shifts) / temperature).
 
-    `tail` is how far the best score of an unusual reading fell below that of a typical one.
+    `losses` (n,) are the Brier scores that result. `tail` is how far the best score of an unusual
+    reading fell below that of a typical one.
     """
 
     temperature: float = 1.0
-    loss: float = np.inf
+    shifts: Array | float = 0.0
+    losses: Array = field(default_factory=lambda: np.full(1, np.inf))
     tail: float = 0.0
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean())
 
 
 def tail_length(scores: Array) -> float:
@@ -28,9 +34,12 @@ def tail_length(scores: Array) -> float:
     return float(np.diff(np.quantile(scores, [_TAIL, 0.5]))[0])
 
 
-def calibrate(scores: Array, labels: Indices, n_signals: int) -> Calibration:
+def calibrate(
+    scores: Array, labels: Indices, n_signals: int, priors: Array | None = None
+) -> Calibration:
     """The temperature of least log loss for class scores (n, L).
 
+    Where the scores include log `priors`, only the likelihoods are tempered.
     The log loss levels off at probabilities too small for `n_signals` to vouch for, and a weak
     pull towards 1 settles the case in which every reading is right.
     """
@@ -38,11 +47,13 @@ def calibrate(scores: Array, labels: Indices, n_signals: int) -> Calibration:
 
     # Classes along the first axis make the sums over them quick.
     best = scores.max(axis=1)
-    gaps = np.ascontiguousarray(np.maximum(scores.T - best, -1e8), np.float32)
+    log_priors = np.float32(0 if priors is None else np.log(priors / priors.max())[:, None])
+    gaps = np.ascontiguousarray(np.maximum(scores.T - best, -1e8), np.float32) - log_priors
     truth, least = (labels, np.arange(len(labels))), 0.1 / (n_signals * len(gaps))
 
     def posteriors(log_temperature: float) -> Array:
-        return softmax(np.maximum(gaps * np.float32(np.exp(-log_temperature)), -40), axis=0)
+        logits = gaps * np.float32(np.exp(-log_temperature)) + log_priors
+        return softmax(np.maximum(logits - logits.max(axis=0), -40), axis=0)
 
     def loss(log_temperature: float) -> float:
         right = posteriors(log_temperature)[truth].astype(float)
@@ -51,5 +62,6 @@ def calibrate(scores: Array, labels: Indices, n_signals: int) -> Calibration:
     found = minimize_scalar(loss, bounds=_LOG_TEMPERATURES, options={"xatol": 0.01}).x
     errors = posteriors(found).astype(float)
     errors[truth] -= 1
-    brier = float(np.vdot(errors, errors) / len(labels))
-    return Calibration(float(np.exp(found)), brier, tail_length(best))
+    temperature = float(np.exp(found))
+    shifts = 0.0 if priors is None else (temperature - 1) * (np.log(priors) - priors @ np.log(priors))
+    return Calibration(temperature, shifts, (errors**2).sum(axis=0), tail_length(best))

@@ -1,7 +1,7 @@
 """The designs that a fit chooses between, each made and judged on every validation fold."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from tasksense.data.folds import ValidationFold
 from tasksense.hardware.sensor import Sensor
 from tasksense.rules.scores import Scores
-from tasksense.training.calibration import Calibration, calibrate
+from tasksense.training.calibration import Calibration
 from tasksense.training.descent import Network, train_head, train_together
 from tasksense.training.heads.mixture import MixtureHead
-from tasksense.training.simulator import Simulator
 from tasksense.training.starts import Start
+from tasksense.training.validation import Validation
 from tasksense.training.workspace import Workspace
 
 ClosedForm = Callable[[Workspace, Sensor], Scores]
@@ -26,7 +26,7 @@ class Candidate:
     start: Start
     sensors: list[Sensor]
     validation: Calibration
-    finish: Callable[[Workspace], tuple[Sensor, Scores]]
+    finish: Callable[[], tuple[Sensor, Scores]]
 
     @property
     def loss(self) -> float:
@@ -34,60 +34,46 @@ class Candidate:
 
 
 class Trials:
-    """Makes candidates on the folds, and judges them all under the same draws of noise."""
+    """Makes candidates on the folds."""
 
-    def __init__(self, folds: list[ValidationFold], whole: Workspace, seed: int) -> None:
-        self.folds, self.recipe, self.seed = folds, whole.recipe, seed
-        rest = (whole.instrument, whole.recipe, whole.rng)
-        self.spaces = [Workspace(fold.training, *rest) for fold in folds]
-        self.is_free = whole.recipe.method is None and not whole.instrument.picks_options
+    def __init__(self, whole: Workspace, folds: list[ValidationFold], validation: Validation) -> None:
+        self.whole, self.recipe, self.rng = whole, whole.recipe, whole.rng
+        self.validation = validation
+        self.spaces = [whole.but(fold.training) for fold in folds]
+        self.is_free = whole.recipe.method is None and not whole.inner.picks_options
+        self.train = train_together if self.is_free else train_head
 
     def in_closed_form(self, start: Start) -> Iterator[Candidate]:
         """The start as it is, with each rule that needs no training."""
-        sensors, rules = list(map(start, self.spaces)), [mixture_rule, unpooled_rule]
-        if self.spaces[0].instrument.detector.shot_factor:
+        sensors, rules = list(map(start, self.spaces)), [mixture_rule, unpooled_rule, linear_rule]
+        if self.whole.instrument.detector.shot_factor or self.recipe.n_measurements > self.recipe.model_rank:
             rules.append(model_rule)
         for rule in rules:
-            validation = self._judged(sensors, map(rule, self.spaces, sensors))
-            yield Candidate(start, sensors, validation, partial(_from_scratch, start, rule))
+            validation = self.validation.judged(sensors, map(rule, self.spaces, sensors))
+            yield Candidate(start, sensors, validation, partial(_from_scratch, start, rule, self.whole))
 
-    def trained(self, first: Candidate) -> Iterator[Candidate]:
+    def mixtures(self, first: Candidate) -> Iterator[Candidate]:
         """Mixtures, and the patterns if they are free, trained under less and less jitter."""
         sensors = map(_evenly_timed, first.sensors) if self.is_free else first.sensors
         networks = list(map(_with_mixture, self.spaces, sensors))
         n_steps = self.recipe.steps(self.recipe.stage_steps / len(self.spaces))
-        train = train_together if self.is_free else train_head
         for jitter in self.recipe.stage_jitters:
-            pairs = zip(networks, self.spaces, strict=True)
-            networks = [train(network, space, jitter, n_steps) for network, space in pairs]
+            networks = [
+                self.train(replace(network, jitter=jitter), space, n_steps, self.rng)
+                for network, space in zip(networks, self.spaces, strict=True)
+            ]
             sensors = [network.sensor for network in networks]
-            validation = self._judged(sensors, map(Network.scores, networks, self.spaces))
-            yield Candidate(
-                first.start, sensors, validation, partial(self._finished, first, networks[0])
-            )
+            validation = self.validation.judged(sensors, map(Network.scores, networks, self.spaces))
+            finish = partial(self._finished, first.start, networks[0])
+            yield Candidate(first.start, sensors, validation, finish)
 
-    def _finished(
-        self, first: Candidate, network: Network, whole: Workspace
-    ) -> tuple[Sensor, Scores]:
-        recipe, jitter = self.recipe, network.jitter
+    def _finished(self, start: Start, network: Network) -> tuple[Sensor, Scores]:
+        recipe, whole = self.recipe, self.whole
         if self.is_free:
             usual = recipe.free_steps if whole.family.has_power_budget else recipe.bounded_steps
-            network = train_together(network, whole, jitter, recipe.steps(usual), is_last=True)
-        else:
-            network = _with_mixture(whole, whole.playable(first.start(whole)))
-            network = train_head(network, whole, jitter, recipe.steps(recipe.free_steps))
-        return network.sensor, network.scores(whole)
-
-    def _judged(self, sensors: list[Sensor], rules: Iterable[Scores]) -> Calibration:
-        rng, count = np.random.default_rng(self.seed), self.recipe.validation_readings
-        scores, labels = [], []
-        for fold, sensor, rule in zip(self.folds, sensors, rules, strict=True):
-            new = fold.held_out
-            rows = new.drawn_rows(max(count // len(self.folds), len(new.labels)), rng)
-            scores.append(rule.class_scores(Simulator(new, sensor, new.excess).readings(rows, rng)))
-            labels.append(new.labels[rows])
-        n_signals = sum(len(fold.held_out.labels) for fold in self.folds)
-        return calibrate(np.vstack(scores), np.concatenate(labels), n_signals)
+            return train_together(network, whole, recipe.steps(usual), self.rng, True).frozen(whole)
+        fresh = replace(_with_mixture(whole, whole.playable(start(whole))), jitter=network.jitter)
+        return train_head(fresh, whole, recipe.steps(recipe.free_steps), self.rng).frozen(whole)
 
 
 def mixture_rule(space: Workspace, sensor: Sensor) -> Scores:
@@ -97,13 +83,21 @@ def mixture_rule(space: Workspace, sensor: Sensor) -> Scores:
 
 def unpooled_rule(space: Workspace, sensor: Sensor) -> Scores:
     """One Gaussian a class with its own covariance, whose thin directions stay thin."""
-    simulator = Simulator(space.samples, sensor, space.samples.excess * 0)
-    return simulator.density(space.rng, space.recipe, pooled=False)
+    return space.simulator(sensor, None).density(space.rng, space.recipe, pooling=0)
+
+
+def linear_rule(space: Workspace, sensor: Sensor) -> Scores:
+    """One Gaussian a class, all with the same covariance."""
+    simulator = space.simulator(sensor, space.recipe.model_jitter)
+    return simulator.density(space.rng, space.recipe, pooling=1e12)
 
 
 def model_rule(space: Workspace, sensor: Sensor) -> Scores:
-    """The class model's MAP rule, which knows the detector's likelihood."""
-    return space.plain_model.measured_by(sensor).rule.scores
+    """The class model's MAP rule, which knows the detector's likelihood if there is room."""
+    measured, recipe = space.plain_model.measured_by(sensor), space.recipe
+    scores = measured.rule.scores
+    fits = scores.n_parameters <= recipe.room(scores.n_classes, scores.is_density)
+    return scores if fits else measured.density
 
 
 def _from_scratch(start: Start, rule: ClosedForm, whole: Workspace) -> tuple[Sensor, Scores]:

@@ -25,17 +25,21 @@ def fit_mixture(
     blur: Array,
     rng: np.random.Generator,
     recipe: Recipe,
-    pooled: bool = True,
+    pooling: float = 1.0,
 ) -> Mixture:
     """Cluster each class of points (n, M), and shrink each covariance towards the pooled one.
 
-    `blur` (M, M), which must be positive definite, is added to every covariance. Unless
-    `pooled`, each class is one component, shrunk only if some class has too few points for M axes.
+    `blur` (M, M), which must be positive definite, is added to every covariance. `pooling` scales
+    the shrinkage. Unless it is 1, each class is one component. At 0 they are shrunk only if some
+    class has too few points for M axes.
     """
     size = points.shape[1]
-    most = min(
-        recipe.most_per_class if pooled else 1, max(1, recipe.most_components // len(priors))
-    )
+    limits = [
+        recipe.most_per_class if pooling == 1 else 1,
+        recipe.most_components / len(priors),
+        min(recipe.room(len(priors)), recipe.most_weights) / recipe.gaussians_size(len(priors)),
+    ]
+    most = max(1, int(min(limits)))
     classes = [points[labels == label] for label in range(len(priors))]
     within = sum(_scatter(own) for own in classes) / len(points)
     whitener = np.linalg.inv(np.linalg.cholesky(within + blur))
@@ -48,7 +52,7 @@ def fit_mixture(
             owners.append(label)
             weights.append(priors[label] * len(clusters[-1]) / len(own))
     scatters = np.stack([_scatter(cluster) for cluster in clusters])
-    borrowed = size + 2 if pooled else 0.0
+    borrowed = (size + 2) * pooling
     borrowed = borrowed or 0.3 * any(len(cluster) <= 2 * size for cluster in clusters)
     sizes = np.array([len(cluster) + borrowed for cluster in clusters])[:, None, None]
     covariances = (scatters + borrowed * scatters.sum(axis=0) / len(points)) / sizes + blur

@@ -1,6 +1,7 @@
 """Stochastic gradient descent on a sensor and its head, through simulated readings."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,64 +17,72 @@ from tasksense.training.workspace import Workspace
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A sensor, and a head on its readings as they are whitened under that `jitter`."""
+    """A sensor, and a head on its whitened readings.
+
+    It learns from signals under that `jitter`, which are moved by up to `shift` features.
+    """
 
     sensor: Sensor
     head: Head
     jitter: float
+    shift: float = 0.0
 
     def scores(self, space: Workspace) -> Scores:
         """The head on raw readings."""
-        return self.head.scores(space.simulator(self.sensor, self.jitter).frame)
+        return self.head.scores(space.simulator(self.sensor, self.jitter))
+
+    def frozen(self, space: Workspace) -> tuple[Sensor, Scores]:
+        return self.sensor, self.scores(space)
 
 
-def train_head(start: Network, space: Workspace, jitter: float, n_steps: int) -> Network:
+def train_head(start: Network, space: Workspace, n_steps: int, rng: np.random.Generator) -> Network:
     """With the sensor held still."""
-    simulator, head, samples = (
-        space.simulator(start.sensor, jitter),
-        start.head.copy(),
-        space.samples,
-    )
-    rates = simulator.rates(samples.points / samples.unit)
-    for rows, rate in _schedule(space, n_steps):
-        head.step(simulator.draw(rates[:, rows], space.rng), samples.labels[rows], rate)
-    return Network(start.sensor, head, jitter)
+    simulator, head = space.simulator(start.sensor, start.jitter), start.head.copy()
+    for batch, labels, rate in _batches(space, start.shift, n_steps, rng):
+        head.step(simulator.draw(simulator.rates(batch), rng), labels, rate)
+    return replace(start, head=head)
 
 
 def train_together(
-    start: Network, space: Workspace, jitter: float, n_steps: int, is_last: bool = False
+    start: Network, space: Workspace, n_steps: int, rng: np.random.Generator, is_last: bool = False
 ) -> Network:
     """Patterns, exposures and head. The last training ends with playable patterns."""
     samples, recipe, head = space.inside, space.recipe, start.head.copy()
     sensors, point = SensorSpace.around(space.enter(start.sensor), space.family)
-    adam, variances = Adam(point, sensors.blocks), samples.jitter(jitter)
+    adam, variances = Adam(point, sensors.blocks), samples.jitter(start.jitter)
     rates = (recipe.row_rate, recipe.entry_rate, recipe.share_rate)
     begin, end = np.multiply(recipe.rounding_period, n_steps) if is_last else (0, n_steps)
     steps = np.linspace(begin, end, sensors.n_rounds * is_last).astype(int)
     rounds = {step: number for number, step in enumerate(steps.tolist())}
-    for step, (rows, rate) in enumerate(_schedule(space, n_steps)):
+    for step, (batch, labels, rate) in enumerate(_batches(space, start.shift, n_steps, rng)):
         if step in rounds:
             sensors, point = sensors.pinned(point, rounds[step])
-        sensor, batch = sensors.sensor(point), samples.compact_points.take(rows, axis=0)
-        simulator, blur = Simulator(samples, sensor, variances), recipe.count_blur * (step <= end)
-        readings = simulator.draw(simulator.rates(batch), space.rng, blur)
-        readings_grad = head.step(readings, samples.labels[rows], rate)
+        sensor, blur = sensors.sensor(point), recipe.count_blur * (step <= end)
+        simulator = Simulator(samples, sensor, variances)
+        readings_grad = head.step(simulator.draw(simulator.rates(batch), rng, blur), labels, rate)
         change = sensors.pull_back(point, sensor, simulator.pull_back(batch, readings_grad))
-        adam.to_step(change, rate)
+        adam.to_step(change, rate * head.pace)
         sensors.move(point, change, *rates)
-    trained = Network(space.leave(sensors.sensor(point)), head, jitter)
+    trained = replace(start, sensor=space.leave(sensors.sensor(point)), head=head)
     if is_last and (playable := space.playable(trained.sensor)) is not trained.sensor:
-        return train_head(Network(playable, head, jitter), space, jitter, n_steps)
+        return train_head(replace(trained, sensor=playable), space, n_steps, rng)
     return trained
 
 
-def _schedule(space: Workspace, n_steps: int) -> list[tuple[Indices, float]]:
-    """Each step's rows, drawn as often as their weights ask, and its learning rate.
+def _batches(
+    space: Workspace, shift: float, n_steps: int, rng: np.random.Generator
+) -> Iterator[tuple[Array, Indices, float]]:
+    """Each step's points, drawn as often as their weights ask, their labels, and its rate.
 
     The rate has a short rise, a plateau, and a long fall to zero.
     """
-    recipe, rng, steps = space.recipe, space.rng, np.arange(n_steps)
-    size = recipe.free_batch if space.family.has_power_budget else recipe.bounded_batch
-    rows = rng.permutation(space.samples.drawn_rows(n_steps * size, rng)).reshape(n_steps, size)
-    rates: Array = np.minimum((steps + 1) / 10, 1) * np.minimum(1, 1.5 * (1 - steps / n_steps))
-    return list(zip(rows, rates.tolist(), strict=True))
+    samples, size, steps = space.inside, space.batch_size, np.arange(n_steps)
+    rows = rng.permutation(samples.drawn_rows(n_steps * size, rng)).reshape(n_steps, size)
+    rise = (steps + 1) / max(10, n_steps / 40)
+    rates: Array = np.minimum(rise, 1) * np.minimum(1, 1.5 * (1 - steps / n_steps))
+    for chosen, rate in zip(rows, rates.tolist(), strict=True):
+        batch = samples.compact_points.take(chosen, axis=0)
+        if shift:
+            change = space.shift_maps[rng.integers(len(space.shift_maps))]
+            batch += np.float32(shift) * (batch @ change[:-1] + change[-1])
+        yield batch, samples.labels[chosen], rate

@@ -1,8 +1,10 @@
 """What a fit is asked for, and every number that was tuned for it."""
 
 from dataclasses import dataclass
+from math import inf
 
 from tasksense.core.arrays import Array
+from tasksense.core.errors import InputError
 from tasksense.designs.methods import Method
 
 
@@ -14,6 +16,7 @@ class Recipe:
     method: Method | None = None  # fixes the patterns; None trains them
     costs: Array | None = None
     false_rejection: float | None = None
+    max_parameters: int | None = None
     effort: float = 1.0  # scales every count of steps and iterations
 
     # The data
@@ -22,6 +25,7 @@ class Recipe:
     wanted_held_out: int = 75  # small sets validate on several parts, to get near this many
     validation_readings: int = 2000  # so that the noise hardly sways a choice
     corrects_optimism: bool = True
+    clear_lead: float = 0.75  # standard errors, by which a freer kind must beat a plainer
 
     # Starts, from a class model. Jitter is the share of its spread that is added to each signal.
     model_jitter: float = 0.15
@@ -33,8 +37,18 @@ class Recipe:
     bounded_iterations: int = 40  # mirrors cannot be whitened, so they converge more slowly
     subspace_iterations: int = 100  # at each level of noise
 
+    most_restarted: int = 12  # bands or filters, up to which the search has several starts
+    most_searched: int = 32  # patterns; the bound's cost grows with the cube of their number
+
+    # Plain patterns, for signals along an axis
+    few_signals: float = 1.0  # for each feature
+    window_steps: int = 256  # the places along the axis at which a window may end
+    coarse_parts: int = 48  # stripes, or cosines
+    parts_per_pattern: int = 2
+
     # Training. Each stage goes on from the one before, so the jitter also anneals the search.
     stage_jitters: tuple[float, ...] = (1.0, 0.2, 0.03)
+    fully_trained: int = 64  # measurements
     stage_steps: int = 160
     free_steps: int = 600
     bounded_steps: int = 1200  # part of them go on rounding
@@ -52,9 +66,48 @@ class Recipe:
     signals_per_component: int = 40
     most_per_class: int = 6
     most_components: int = 96
+    most_weights: int = 12_000  # in all the components, unless one a class takes more
     mixture_rate: float = 0.03
     patience: float = 0.02  # the loss is -log(p + patience), so that hopeless signals do not steer
     anchor: float = 0.02  # this much of the likelihood holds components to their class
 
+    # The perceptron. It is tried where signals times the readings beyond the first few are many.
+    perceptron_signals: int = 1000
+    mixtures_suffice: int = 4
+    perceptron_readings: int = 10_000
+    widths: tuple[tuple[int, int], ...] = ((256, 64), (384, 128))  # of the hidden layers
+    signals_for_widest: int = 10_000
+    perceptron_variants: tuple[tuple[float, float], ...] = ((0.05, 0), (0.4, 0), (0.1, 1), (0.05, 0.5))
+    n_shift_maps: int = 32
+    first_round_steps: int = 250
+    round_slacks: tuple[float, ...] = (1.25, 1.1, 1.0)  # the most loss, over the rival's, to go on
+    flat: float = 0.02  # a round that gains less than this share is the last
+    steep: float = 0.08  # after a round that gains more, the last training is twice as long
+    layer_rate: float = 0.008
+    perceptron_pace: float = 0.25  # of the patterns' rates: it follows them more slowly
+    weight_decay: float = 0.03
+    pruning: float = 300.0  # over the signals: the group lasso that drops readings of no use
+    label_smoothing: float = 0.05
+
+    def gaussians_size(self, n_classes: int) -> int:
+        """The parameters of the smallest rule, which has one Gaussian a class."""
+        size = self.n_measurements
+        return n_classes * (1 + size * (size + 3) // 2) + size
+
+    def room(self, n_classes: int, is_density: bool = True) -> float:
+        """The parameters that the scores may have. The gate may need a density beside them."""
+        has_own = self.false_rejection is not None or not is_density
+        return (self.max_parameters or inf) - has_own * self.gaussians_size(n_classes)
+
+    def check_room(self, n_classes: int) -> None:
+        if (lack := self.gaussians_size(n_classes) - self.room(n_classes)) > 0:
+            raise InputError(
+                f"The smallest rule for {n_classes} classes and {self.n_measurements} measurements"
+                f" has {(self.max_parameters or 0) + lack:.0f} parameters, and max_parameters is"
+                f" {self.max_parameters}. Raise it, or use fewer measurements."
+            )
+
     def steps(self, usual: float) -> int:
-        return max(1, round(usual * self.effort))
+        """Fewer with many measurements, where each step is dear and each pattern matters less."""
+        share = min(1, self.fully_trained / self.n_measurements)
+        return max(1, round(usual * self.effort * share))

@@ -79,12 +79,16 @@ def gate_for(
     labels: Indices,
     n_signals: int,
     held_out_tail: float = 0.0,
+    density: ComponentScores | None = None,
 ) -> Gate:
-    """The default gate, which passes all that is anything like these labelled `readings`."""
+    """The default gate, which passes all that is anything like these labelled `readings`.
+
+    Scores that are not a likelihood need a `density` of the readings.
+    """
     means = np.stack([readings[labels == label].mean(axis=0) for label in np.unique(labels)])
     places = np.unique(labels, return_inverse=True)[1]
     scatter = readings - means[places]
-    density = None if scores.is_density else _blurred_counts(scores, scatter)
+    density = density or (None if scores.is_density else _blurred_counts(scores, scatter))
     best = (density or scores).class_scores(readings).max(axis=1)
     usual = (np.bincount(places, best) / np.bincount(places)).min() - held_out_tail / 5
     weights: Array = np.zeros(sensor.n_measurements)
@@ -133,14 +137,19 @@ def fit_gate(
     rows = samples.drawn_rows(_READINGS // 2, rng, evenly=True)
     known = space.simulator(sensor, 0.0).readings(rows, rng), samples.labels[rows]
     sizes = samples.n_groups if data.folds else _READINGS, held_out_tail * scores.is_density
+    plainest = replace(recipe, most_per_class=1)
     if recipe.false_rejection is None:
-        return gate_for(scores, sensor, *known, *sizes)
+        if scores.is_likelihood:
+            return gate_for(scores, sensor, *known, *sizes)
+        density = space.simulator(sensor, _JITTER).density(rng, plainest)
+        return gate_for(scores, sensor, *known, *sizes, density)
     if reserve is None:
         measured = space.plain_model.measured_by(sensor)
         density, n_signals = measured.density, _READINGS
         new = measured.sample(_READINGS, rng)[0]
     else:
-        density, n_signals = space.simulator(sensor, _JITTER).density(rng, recipe), reserve.n_groups
+        allowed, n_signals = plainest if recipe.max_parameters else recipe, reserve.n_groups
+        density = space.simulator(sensor, _JITTER).density(rng, allowed)
         rows = reserve.drawn_rows(_READINGS, rng)
         new = Simulator(reserve, sensor, reserve.excess).readings(rows, rng)
     best = density.class_scores(new).max(axis=1)

@@ -50,21 +50,27 @@ class Simulator:
         whitener, self._root, self._inverse_root = whiten(total + np.diag(self._noise), blur)
         self.frame = Frame(self._levels[:size] * exposures + sensor.dark_counts, whitener)
 
-    def mixture(self, rng: np.random.Generator, recipe: Recipe, pooled: bool = True) -> Mixture:
+    def mixture(self, rng: np.random.Generator, recipe: Recipe, pooling: float = 1.0) -> Mixture:
         """A mixture fitted to the whitened readings."""
         samples, whitener = self.samples, self.frame.whitener
         blur = self._root @ self._root.T + whitener * self._noise @ whitener.T
         points = samples.points @ (whitener @ self._gains).T
-        return fit_mixture(points, samples.labels, samples.priors, blur, rng, recipe, pooled)
+        return fit_mixture(points, samples.labels, samples.priors, blur, rng, recipe, pooling)
 
     def density(
-        self, rng: np.random.Generator, recipe: Recipe, pooled: bool = True
+        self, rng: np.random.Generator, recipe: Recipe, pooling: float = 1.0
     ) -> ComponentScores:
         """That mixture, on raw readings."""
-        mixture, colour = self.mixture(rng, recipe, pooled), invert_lower(self.frame.whitener)
+        mixture, colour = self.mixture(rng, recipe, pooling), invert_lower(self.frame.whitener)
         means = self.frame.origin + mixture.means @ colour.T
         roots = colour @ np.linalg.cholesky(mixture.covariances)
         return ComponentScores.gaussian(mixture.owners, mixture.weights, means, roots)
+
+    def class_moments(self) -> tuple[Array, Array]:
+        """Each class's mean reading (L, M), and the covariance (M, M) about them."""
+        samples, gains = self.samples, self._gains
+        covariance = gains * samples.within @ gains.T + np.diag(self._noise)
+        return self.frame.origin + samples.class_means @ gains.T, covariance
 
     def rates(self, points: Array) -> Array:
         """(rows, n) what the sensor's `detector_rows` take in from points (n, d)."""

@@ -6,6 +6,8 @@ import numpy as np
 
 from tasksense.core.linalg import orthonormal
 from tasksense.designs.bound import annealing_noises
+from tasksense.designs.directions import stepwise_options
+from tasksense.hardware.patterns.family import ListedFamily
 from tasksense.designs.methods import NEED_ALL_FEATURES, Method
 from tasksense.designs.request import DesignRequest
 from tasksense.hardware.sensor import Sensor
@@ -38,19 +40,34 @@ def by_method(space: Workspace, method: Method, seed: int) -> Sensor:
 
 def bound_minimum(space: Workspace, neighbour: Sensor | None = None) -> Sensor:
     """A quick, relaxed minimum of the bound, from a design of any size or else from LDA."""
-    request, picks = space.request, space.instrument.picks_options
-    start = request.lda()
-    patterns = np.zeros_like(start.patterns) if picks else start.patterns.copy()
-    if neighbour is not None:
-        known = space.enter(neighbour).patterns[: len(patterns)]
-        patterns[: len(known)] = known
-        if space.family.has_power_budget and len(patterns) <= patterns.shape[1]:
-            patterns[len(known) :] = orthonormal(patterns)[len(known) :]
-    starts = [request.sensor(patterns)]
-    if picks:  # exchanges get stuck easily, and cost little
-        starts += [start, request.random(), request.random()]
+    request, recipe = space.request, space.recipe
+    if recipe.n_measurements > recipe.most_searched:
+        fewer = space.but(n_measurements=recipe.most_searched)
+        return space.leave(_filled(space, fewer.playable(bound_minimum(fewer, neighbour))))
+    if not space.inner.picks_options:
+        starts = [_filled(space, neighbour)]
+    else:
+        blank = np.zeros((recipe.n_measurements, request.model.n_features))
+        starts = [request.sensor(blank) if neighbour is None else _filled(space, neighbour)]
+        if recipe.n_measurements <= recipe.most_restarted:  # exchanges get stuck easily
+            starts += [request.lda(), request.random(), request.random()]
     found = (space.problem.relax(one, space.iterations) for one in starts)
     return space.leave(min(found, key=lambda solution: solution.value).sensor)
+
+
+def _filled(space: Workspace, sensor: Sensor | None) -> Sensor:
+    """`inside`: the sensor's first patterns, and as many more from LDA as are wanted."""
+    request, family = space.request, space.family
+    if sensor is None:
+        return request.lda()
+    known = space.enter(sensor).patterns[: request.n_measurements]
+    if isinstance(family, ListedFamily):
+        chosen = stepwise_options(request.scatter, family, known, request.n_measurements)
+        return request.sensor(family.options[chosen].toarray())
+    patterns = np.vstack([known, request.lda().patterns[len(known) :]])
+    if family.has_power_budget and len(patterns) <= patterns.shape[1]:
+        patterns[len(known) :] = orthonormal(patterns)[len(known) :]
+    return request.sensor(family.within_budget(patterns))
 
 
 def subspace_minimum(space: Workspace) -> Sensor:

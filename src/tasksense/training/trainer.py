@@ -17,6 +17,9 @@ from tasksense.rules.drift import Drift
 from tasksense.training.calibration import Calibration
 from tasksense.training.candidates import Candidate, Trials, model_rule
 from tasksense.training.noise_floor import with_floor
+from tasksense.training.perceptrons import best_perceptron
+from tasksense.training.plain import plain_workspaces
+from tasksense.training.validation import Validation
 from tasksense.training.recipe import Recipe
 from tasksense.training.rejection import fit_gate
 from tasksense.training.starts import by_method, default_starts
@@ -45,13 +48,14 @@ def train(
     rng = np.random.default_rng([data.seed, recipe.n_measurements])
     floor = data.noise_floor(instrument, recipe.n_measurements)
     assumed = replace(with_floor(instrument, floor), response=None)
-    whole = Workspace(data.whole, assumed, recipe, rng)
+    whole = Workspace(data.whole, assumed, recipe, rng, data.grid)
     with one_blas_thread():
         best = best_candidate(data, whole, neighbours or [], progress)
-        sensor, scores = best.finish(whole)
+        sensor, scores = best.finish()
         # Training weighed each class by the cost of missing it. The rule applies costs itself.
         temperature = best.validation.temperature
-        scores = scores.shifted(-np.log(data.stakes) * temperature).ruling_out(data.priors == 0)
+        shifts = best.validation.shifts - np.log(data.stakes) * temperature
+        scores = scores.shifted(shifts).ruling_out(data.priors == 0)
         gate = fit_gate(data, whole, sensor, scores, best.validation.tail)
     rule = DecisionRule(scores, 1 / temperature, recipe.costs, gate)
     signs = free_signs(sensor)
@@ -67,20 +71,29 @@ def train(
 def best_candidate(
     data: TrainingSet, whole: Workspace, neighbours: list[Sensor], progress: Progress
 ) -> Candidate:
-    """Candidates grow in freedom, and the one of least loss on the validation folds wins."""
+    """Candidates grow in freedom. A freer kind must be clearly better on the validation folds."""
     recipe, seed = whole.recipe, int(whole.rng.integers(2**63))
     as_asked = partial(by_method, method=recipe.method or bound_design, seed=seed)
     if not data.folds:  # nothing can be held out, so the class model is trusted
         sensor = as_asked(whole)
-        return Candidate(as_asked, [], Calibration(), lambda _: (sensor, model_rule(whole, sensor)))
+        return Candidate(as_asked, [], Calibration(), lambda: (sensor, model_rule(whole, sensor)))
+    validation, loss = Validation(data.folds, recipe.validation_readings, seed), attrgetter("loss")
 
-    # 1. Patterns from a class model, with rules in closed form.
-    trials, loss = Trials(data.folds, whole, seed), attrgetter("loss")
-    starts = [as_asked] if recipe.method else default_starts(trials.spaces, neighbours)
-    first = best = min((one for start in starts for one in trials.in_closed_form(start)), key=loss)
+    # For few, wide signals: windows, then coarse patterns. Last, all that the instrument plays.
+    kinds = []
+    for space in *plain_workspaces(whole), whole:
+        trials = Trials(space, data.folds, validation)
+        # 1. Patterns from a class model, with rules in closed form.
+        starts = [as_asked] if recipe.method else default_starts(trials.spaces, neighbours)
+        first = min((one for start in starts for one in trials.in_closed_form(start)), key=loss)
+        # 2. The best of those, trained together with a mixture for each class.
+        kinds.append(min(*trials.mixtures(first), first, key=loss))
+    progress(0.4)
 
-    # 2. The best of those, trained together with a mixture for each class.
-    for done, trained in enumerate(trials.trained(first), 1):
-        best = min(trained, best, key=loss)
-        progress(0.2 + 0.4 * done / len(recipe.stage_jitters))
-    return best
+    # 3. With many signals and readings, a perceptron in the mixtures' place.
+    if larger := best_perceptron(trials, kinds[-1]):
+        kinds.append(larger)
+    progress(0.6)
+    least = min(kinds, key=loss).validation
+    best_candidate.kinds, best_candidate.leads = kinds, [validation.lead(least, one.validation) for one in kinds]
+    return next(one for one in kinds if validation.lead(least, one.validation) <= recipe.clear_lead)

@@ -11,6 +11,7 @@ from tasksense.core.labels import check_class_count, class_priors, cost_matrix, 
 from tasksense.core.linalg import one_blas_thread
 from tasksense.data.batches import TrainingData
 from tasksense.data.folds import ValidationFold, validation_folds
+from tasksense.data.grid import Grid, apparent_grid
 from tasksense.data.reduction import Reduction
 from tasksense.data.samples import Samples
 from tasksense.data.spikes import SpikeLimit
@@ -44,6 +45,7 @@ class TrainingSet:
     folds: list[ValidationFold]
     reserve: Samples | None
     seed: int
+    grid: Grid
 
     @classmethod
     def of(
@@ -58,8 +60,9 @@ class TrainingSet:
         variation: Variation | None = None,
         signal_noise: Any = None,
         reserve: bool = False,
+        grid: Grid | None = None,
     ) -> "TrainingSet":
-        """The keywords are the estimators' settings of those names."""
+        """The keywords are the estimators' settings of those names. A `grid` of None is unknown."""
         check_class_count(len(data.classes))
         summary, spiked, limit = data.summary.without_spikes()
         statistics = summary.statistics
@@ -87,7 +90,8 @@ class TrainingSet:
                 reduction, weights / weights.sum(), noise, rng, reserve, *sizes
             )
         found = (statistics, np.union1d(data.set_aside, spiked), limit)
-        return cls(data.classes, *found, shares, stakes, passed, *parts, int(rng.integers(2**63)))
+        last = int(rng.integers(2**63)), apparent_grid(parts[0]) if grid is None else grid
+        return cls(data.classes, *found, shares, stakes, passed, *parts, *last)
 
     def resolve(self, instrument: Instrument) -> Instrument:
         """The instrument in absolute units, once it is known to suit these signals."""

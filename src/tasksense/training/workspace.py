@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from tasksense.core.whitening import Whitening
+from tasksense.core.arrays import Array
+from tasksense.data.grid import Grid, shift_maps
 from tasksense.data.samples import Samples
 from tasksense.designs.request import DesignRequest
 from tasksense.hardware.instrument import Instrument
@@ -23,32 +26,65 @@ _MOST_FACTOR_VALUES = 10_000_000
 class Workspace:
     """The `instrument` is resolved, and its response is in the samples.
 
-    Patterns that combine freely, under noise that ignores the signal, gain nothing outside the
-    samples' axes. So `inside` they live in those axes, and cost nothing for each feature. Sensors
-    `enter` and `leave` in the features.
+    Patterns may be sought `inside` a basis, where they cost nothing for each feature. Sensors
+    `enter` and `leave` in the features. Patterns that combine freely, under noise that ignores the
+    signal, gain nothing outside the samples' axes, so those are their usual basis.
     """
 
     def __init__(
-        self, samples: Samples, instrument: Instrument, recipe: Recipe, rng: np.random.Generator
+        self,
+        samples: Samples,
+        instrument: Instrument,
+        recipe: Recipe,
+        rng: np.random.Generator,
+        grid: Grid = (),
+        coarse: tuple[Array, Instrument] | None = None,
     ) -> None:
         self.samples, self.instrument, self.recipe, self.rng = samples, instrument, recipe, rng
+        self.grid, self._coarse, self._shift_seed = grid, coarse, rng.integers(2**63)
         is_free = instrument.family(len(samples.mean)).combines_freely
-        self._is_reduced = is_free and instrument.detector.is_gaussian
-        self.inside = samples.in_own_axes if self._is_reduced else samples
-        self._inner = replace(instrument, off=None) if self._is_reduced else instrument
+        self._is_diagonal = is_free and instrument.detector.is_gaussian and coarse is None
+        self._basis, self.inside, self.inner = None, samples, instrument
+        if coarse is not None:
+            self._basis, self.inside = coarse[0], samples.in_basis(coarse[0])
+            self.inner = replace(coarse[1], off=None)
+        elif self._is_diagonal:
+            self._basis, self.inside = np.transpose(samples.axes), samples.in_own_axes
+            self.inner = replace(instrument, off=None)
 
-    def simulator(self, sensor: Sensor, jitter: float) -> Simulator:
-        return Simulator(self.samples, sensor, self.samples.jitter(jitter))
+    def but(self, samples: Samples | None = None, **settings: Any) -> "Workspace":
+        """For other samples, or with other `settings` of the recipe."""
+        rest = (replace(self.recipe, **settings), self.rng, self.grid, self._coarse)
+        return Workspace(samples or self.samples, self.instrument, *rest)
+
+    def in_basis(self, basis: Array, inner: Instrument) -> "Workspace":
+        """For sums of the orthogonal rows (B, N), weighted by patterns that `inner` plays."""
+        rest = (self.recipe, self.rng, self.grid, (basis, inner))
+        return Workspace(self.samples, self.instrument, *rest)
+
+    def simulator(self, sensor: Sensor, jitter: float | None) -> Simulator:
+        """With `jitter` None, the signals do not even vary by what new ones would add."""
+        samples = self.samples
+        return Simulator(samples, sensor, 0 * samples.excess if jitter is None else samples.jitter(jitter))
+
+    @property
+    def batch_size(self) -> int:
+        return self.recipe.free_batch if self.family.has_power_budget else self.recipe.bounded_batch
+
+    @cached_property
+    def shift_maps(self) -> Array:
+        rng = np.random.default_rng(self._shift_seed)
+        return shift_maps(self.samples, self.grid, self.recipe.n_shift_maps, rng)
 
     def request_for(self, model: ClassModel, rng: np.random.Generator) -> DesignRequest:
         """For a model of the samples `inside`."""
-        return DesignRequest(model, self.recipe.n_measurements, self._inner, rng, self.recipe.costs)
+        return DesignRequest(model, self.recipe.n_measurements, self.inner, rng, self.recipe.costs)
 
     @cached_property
     def request(self) -> DesignRequest:
         samples, recipe = self.inside, self.recipe
         jitter, rank = recipe.model_jitter, recipe.model_rank
-        if self.instrument.picks_options:
+        if self.inner.picks_options:
             room = _MOST_FACTOR_VALUES // (samples.n_classes * len(samples.mean))
             jitter, rank = recipe.listed_jitter, int(np.clip(room, rank, recipe.listed_rank))
         return self.request_for(samples.model(rank, jitter), self.rng)
@@ -65,18 +101,18 @@ class Workspace:
     @cached_property
     def family(self) -> Family:
         """Of the patterns `inside`, preconditioned."""
-        if not self._is_reduced:
+        if not self._is_diagonal:
             return self.request.constraint
         # In its own axes the scatter within the classes is diagonal, so whitening is a scaling.
         samples, recipe = self.inside, self.recipe
         exposure = self.instrument.even_exposures(recipe.n_measurements)[:1]
         spread = samples.within + samples.jitter(recipe.model_jitter)
         signal = spread + (samples.between**2).sum(axis=0)
-        noise = self._inner.noise(0 * exposure, exposure) / exposure**2
+        noise = self.inner.noise(0 * exposure, exposure) / exposure**2
         noise += 1e-12 * signal.max() + 1e-200
         # Axes far below the noise hold nothing to learn, so steps along them are damped.
         scale = np.sqrt((signal + 1e-8 * noise) / (signal + noise) / (spread + noise))
-        return self._inner.family(len(scale)).preconditioned(lambda: Whitening.diagonal(scale))
+        return self.inner.family(len(scale)).preconditioned(lambda: Whitening.diagonal(scale))
 
     @property
     def iterations(self) -> int:
@@ -84,14 +120,16 @@ class Workspace:
         return recipe.steps(recipe.free_iterations if is_free else recipe.bounded_iterations)
 
     def enter(self, sensor: Sensor) -> Sensor:
-        if not self._is_reduced:
+        if (basis := self._basis) is None:
             return sensor.but(self.instrument)
-        return Sensor.relaxed(self.samples.project(sensor.patterns), self._inner, sensor.exposures)
+        sums = sensor.patterns @ basis.T
+        weights = sums if self._is_diagonal else sums / (basis**2).sum(axis=1)
+        return Sensor.relaxed(weights, self.inner, sensor.exposures)
 
     def leave(self, sensor: Sensor) -> Sensor:
-        if not self._is_reduced:
+        if self._basis is None:
             return sensor
-        patterns = self.family.within_budget(self.samples.lift(sensor.patterns))
+        patterns = self.family.within_budget(sensor.patterns @ self._basis)
         return Sensor.relaxed(patterns, self.instrument, sensor.exposures)
 
     def playable(self, sensor: Sensor) -> Sensor:

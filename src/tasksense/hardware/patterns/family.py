@@ -98,6 +98,19 @@ class Family:
     def within_budget(self, patterns: Array) -> Array:
         return patterns
 
+    def coarse_basis(self, n_parts: int) -> Array | None:
+        """At most that many orthogonal rows (any, N) with no fine detail, if the family has such.
+
+        Weighted by a pattern that is playable on that many features, their sum is playable.
+        """
+        return None
+
+    def stripes(self, n_parts: int) -> Array:
+        """(any, N) ones on each of about that many equal parts of the axis."""
+        size = len(self.usable)
+        stripes = (np.arange(size) * n_parts // size == np.arange(n_parts)[:, None]) & self.usable
+        return stripes[stripes.any(axis=1)].astype(float)
+
     def playable(self, patterns: Array) -> np.ndarray:
         """(M,) whether each pattern can be played."""
         nearest = self.rounded(self.decode(self.encode(patterns)))

@@ -11,21 +11,31 @@ from tasksense.hardware.patterns.family import Family
 
 
 @dataclass(frozen=True, eq=False)
-class Binary(Family):
-    """Each mirror sends its feature to the detector, or away."""
-
-    rule = "entries of 0 or 1"
+class _Mirrors(Family):
     n_levels = 2
 
-    def describe(self, pattern: Array, headings: Sequence[Any], names: Any = None) -> str:
-        return f"{np.count_nonzero(pattern)} of {len(pattern)}"
+    def coarse_basis(self, n_parts: int) -> Array:
+        return self.stripes(n_parts)
 
 
 @dataclass(frozen=True, eq=False)
-class Signed(Family):
+class Binary(_Mirrors):
+    """Each mirror sends its feature to the detector, or away."""
+
+    rule = "entries of 0 or 1"
+
+    def describe(self, pattern: Array, headings: Sequence[Any], names: Any = None) -> str:
+        on = np.flatnonzero(pattern)
+        is_window = len(on) > 1 and on[-1] - on[0] == len(on) - 1
+        return f"{len(on)} of {len(pattern)}" + (
+            f": {headings[on[0]]} to {headings[on[-1]]}" if is_window else ""
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Signed(_Mirrors):
     """Each mirror adds its feature to the reading, or takes it away."""
 
     limits = (-1.0, 1.0)
     is_signed = True
     rule = "entries of +1 or -1"
-    n_levels = 2

@@ -75,6 +75,9 @@ class Nonnegative(Family):
             return super().pull_back(parameters, gradient)
         return gradient @ self._splines.T
 
+    def coarse_basis(self, n_parts: int) -> Array | None:
+        return None if self._is_smooth else self.stripes(n_parts)
+
     def playable(self, patterns: Array) -> np.ndarray:
         in_range = Nonnegative(self.usable, self.bits).playable if self._is_smooth else None
         if in_range is None:

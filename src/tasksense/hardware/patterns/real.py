@@ -86,6 +86,15 @@ class Real(Family):
     def within_budget(self, patterns: Array) -> Array:
         return patterns * np.sqrt(len(patterns) / np.vdot(patterns, patterns))
 
+    def coarse_basis(self, n_parts: int) -> Array | None:
+        """The slowest cosines, along the usable features."""
+        size = np.count_nonzero(self.usable)
+        if self.bits is not None or size < n_parts:
+            return None
+        rows = np.zeros((n_parts, len(self.usable)))
+        rows[:, self.usable] = np.cos(np.outer(range(n_parts), np.arange(size) + 0.5) * np.pi / size)
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
     def playable(self, patterns: Array) -> np.ndarray:
         """Patterns are used as given, whatever their power."""
         if self.bits is None or self.bits > _MOST_CHECKED_BITS:

@@ -4,11 +4,13 @@ from typing import Protocol, Self
 
 from tasksense.core.arrays import Array, Indices
 from tasksense.rules.scores import Scores
-from tasksense.training.simulator import Frame
+from tasksense.training.simulator import Simulator
 
 
 class Head(Protocol):
     """A classifier in training, on whitened readings."""
+
+    pace: float  # scales the steps of the patterns that are trained with it
 
     def copy(self) -> Self:
         """With the same parameters, and a fresh optimiser."""
@@ -16,5 +18,5 @@ class Head(Protocol):
     def step(self, batch: Array, labels: Indices, rate: float) -> Array:
         """Learn from float32 whitened readings (M, n), and return the loss's gradient in them."""
 
-    def scores(self, frame: Frame) -> Scores:
-        """The classifier as it stands, on the raw readings that `frame` whitens."""
+    def scores(self, simulator: Simulator) -> Scores:
+        """The classifier as it stands, on the raw readings that `simulator` whitens."""

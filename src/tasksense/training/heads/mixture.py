@@ -9,11 +9,13 @@ from tasksense.rules.components import ComponentScores
 from tasksense.training.clusters import Mixture
 from tasksense.training.heads import mixture_kernel as compiled
 from tasksense.training.recipe import Recipe
-from tasksense.training.simulator import Frame
+from tasksense.training.simulator import Simulator
 
 
 class MixtureHead:
     """Holds the parameters that `mixture_kernel` describes."""
+
+    pace = 1.0
 
     def __init__(self, owners: Indices, maps: Array, logits: Array, recipe: Recipe) -> None:
         self.owners, self.maps, self.logits, self.recipe = owners, maps, logits, recipe
@@ -41,8 +43,8 @@ class MixtureHead:
         self.logits += logits_grad
         return tiles_grad.reshape(batch.shape)
 
-    def scores(self, frame: Frame) -> ComponentScores:
-        maps = self.maps.astype(float)
+    def scores(self, simulator: Simulator) -> ComponentScores:
+        maps, frame = self.maps.astype(float), simulator.frame
         whiteners = np.tril(maps[:, :, 1:] @ frame.whitener)
         centres = frame.origin - (invert_lower(whiteners) @ maps[:, :, :1])[:, :, 0]
         offsets = self.logits + log_diagonal(maps[:, :, 1:])

@@ -1,0 +1,41 @@
+"""Plain patterns for few, wide signals, where fine ones would learn the noise."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tasksense.core.arrays import Array
+from tasksense.training.workspace import Workspace
+
+
+def plain_workspaces(whole: Workspace) -> list[Workspace]:
+    """The same problem for single windows, and then for wide stripes or smooth curves."""
+    recipe, instrument, n_features = whole.recipe, whole.instrument, len(whole.samples.mean)
+    family, least = instrument.family(n_features), recipe.parts_per_pattern * recipe.n_measurements
+    if (
+        len(whole.grid) != 1
+        or recipe.method is not None
+        or whole.samples.n_groups > recipe.few_signals * n_features
+        or not least <= recipe.coarse_parts <= family.usable.sum() / 2
+        or (family.has_power_budget and not instrument.detector.is_gaussian)
+        or (basis := family.coarse_basis(recipe.coarse_parts)) is None
+    ):
+        return []
+    coarse = whole.in_basis(basis, instrument)
+    stripes = family.stripes(recipe.window_steps)
+    if not family.playable(stripes[:1]).all():
+        return [coarse]
+    windows = _windows(len(stripes))
+    if family.has_power_budget:
+        windows /= np.sqrt(windows @ stripes.sum(axis=1))[:, None]
+    choice = replace(instrument, patterns="catalogue", catalogue=windows, bits=None)
+    return [whole.in_basis(stripes, choice), coarse]
+
+
+def _windows(size: int) -> Array:
+    """(any, size) runs of ones, of lengths that grow by about a half, in steps of a quarter."""
+    places, rows = np.arange(size), []
+    for length in np.unique(np.geomspace(1, size, 2 * int(np.log2(size))).round().astype(int)):
+        starts = np.union1d(np.arange(0, size - length, max(1, length // 4)), size - length)
+        rows.append((places >= starts[:, None]) & (places < starts[:, None] + length))
+    return np.vstack(rows).astype(float)

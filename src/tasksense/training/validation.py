@@ -1,0 +1,38 @@
+"""Judging candidates on the held-out signals, all under the same draws of noise."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tasksense.data.folds import ValidationFold
+from tasksense.hardware.sensor import Sensor
+from tasksense.rules.scores import Scores
+from tasksense.training.calibration import Calibration, calibrate
+from tasksense.training.simulator import Simulator
+
+
+class Validation:
+    """About `n_readings` in all, and at least one of each held-out signal."""
+
+    def __init__(self, folds: list[ValidationFold], n_readings: int, seed: int) -> None:
+        self._samples, self._seed = [fold.held_out for fold in folds], seed
+        rng, share = np.random.default_rng(seed), n_readings // len(folds)
+        self._rows = [new.drawn_rows(max(share, len(new.labels)), rng) for new in self._samples]
+        drawn = list(zip(self._samples, self._rows, strict=True))
+        self._labels = np.concatenate([new.labels[rows] for new, rows in drawn])
+        self._groups = np.concatenate([new.groups[rows] for new, rows in drawn])
+
+    def judged(self, sensors: list[Sensor], rules: Iterable[Scores]) -> Calibration:
+        """Of a sensor and its rule for each fold."""
+        rng, scores = np.random.default_rng([self._seed, 1]), []
+        for new, rows, sensor, rule in zip(self._samples, self._rows, sensors, rules, strict=True):
+            scores.append(rule.class_scores(Simulator(new, sensor, new.excess).readings(rows, rng)))
+        n_signals = sum(len(new.labels) for new in self._samples)
+        priors = new.priors if rule.is_likelihood else None
+        return calibrate(np.vstack(scores), self._labels, n_signals, priors)
+
+    def lead(self, one: Calibration, other: Calibration) -> float:
+        """By how many standard errors `one` has the lower loss. Repeats of a sample count once."""
+        gains = other.losses - one.losses
+        scatter = np.linalg.norm(np.bincount(self._groups, gains - gains.mean()))
+        return float(gains.sum() / (scatter + 1e-9))
