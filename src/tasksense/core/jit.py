@@ -1,9 +1,11 @@
 """How this package compiles and threads its Numba kernels."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -56,9 +58,23 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
         finally:
             deque(places, 0)  # after a failure or an interrupt, no further job starts
 
-    with ThreadPoolExecutor(thread_count()) as pool:
-        helpers = [pool.submit(work_off) for _ in range(min(thread_count(), len(jobs)) - 1)]
+    helpers = [_pool().submit(work_off) for _ in range(min(thread_count(), len(jobs)) - 1)]
+    try:
         work_off()
-    for helper in helpers:
+    finally:
+        # A helper that has not begun may be queued behind this very call.
+        begun = [helper for helper in helpers if not helper.cancel()]
+        wait(begun)
+    for helper in begun:
         helper.result()
     return results
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Kept, since starting a thread takes as long as a training step. A fork gets its own."""
+    return ThreadPoolExecutor(thread_count() - 1, "tasksense")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)

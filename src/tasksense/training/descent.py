@@ -11,6 +11,7 @@ from tasksense.optimise.adam import Adam
 from tasksense.optimise.space import SensorSpace
 from tasksense.rules.scores import Scores
 from tasksense.training.heads.head import Head
+from tasksense.training.minibatch import Minibatch, minibatches
 from tasksense.training.simulator import Simulator
 from tasksense.training.workspace import Workspace
 
@@ -26,6 +27,7 @@ class Network:
     head: Head
     jitter: float
     shift: float = 0.0
+    batch_size: int | None = None  # by default, the usual one for the kind of pattern
 
     def scores(self, space: Workspace) -> Scores:
         """The head on raw readings."""
@@ -38,8 +40,8 @@ class Network:
 def train_head(start: Network, space: Workspace, n_steps: int, rng: np.random.Generator) -> Network:
     """With the sensor held still."""
     simulator, head = space.simulator(start.sensor, start.jitter), start.head.copy()
-    for batch, labels, rate in _batches(space, start.shift, n_steps, rng):
-        head.step(simulator.draw(simulator.rates(batch), rng), labels, rate)
+    for batch, rate in _batches(start, space, n_steps, rng):
+        head.step(simulator.draw(simulator.rates(batch), rng), batch.labels, rate)
     return replace(start, head=head)
 
 
@@ -54,12 +56,13 @@ def train_together(
     begin, end = np.multiply(recipe.rounding_period, n_steps) if is_last else (0, n_steps)
     steps = np.linspace(begin, end, sensors.n_rounds * is_last).astype(int)
     rounds = {step: number for number, step in enumerate(steps.tolist())}
-    for step, (batch, labels, rate) in enumerate(_batches(space, start.shift, n_steps, rng)):
+    for step, (batch, rate) in enumerate(_batches(start, space, n_steps, rng)):
         if step in rounds:
             sensors, point = sensors.pinned(point, rounds[step])
         sensor, blur = sensors.sensor(point), recipe.count_blur * (step <= end)
         simulator = Simulator(samples, sensor, variances)
-        readings_grad = head.step(simulator.draw(simulator.rates(batch), rng, blur), labels, rate)
+        readings = simulator.draw(simulator.rates(batch), rng, blur)
+        readings_grad = head.step(readings, batch.labels, rate)
         change = sensors.pull_back(point, sensor, simulator.pull_back(batch, readings_grad))
         adam.to_step(change, rate * head.pace)
         sensors.move(point, change, *rates)
@@ -70,19 +73,7 @@ def train_together(
 
 
 def _batches(
-    space: Workspace, shift: float, n_steps: int, rng: np.random.Generator
-) -> Iterator[tuple[Array, Indices, float]]:
-    """Each step's points, drawn as often as their weights ask, their labels, and its rate.
-
-    The rate has a short rise, a plateau, and a long fall to zero.
-    """
-    samples, size, steps = space.inside, space.batch_size, np.arange(n_steps)
-    rows = rng.permutation(samples.drawn_rows(n_steps * size, rng)).reshape(n_steps, size)
-    rise = (steps + 1) / max(10, n_steps / 40)
-    rates: Array = np.minimum(rise, 1) * np.minimum(1, 1.5 * (1 - steps / n_steps))
-    for chosen, rate in zip(rows, rates.tolist(), strict=True):
-        batch = samples.compact_points.take(chosen, axis=0)
-        if shift:
-            change = space.shift_maps[rng.integers(len(space.shift_maps))]
-            batch += np.float32(shift) * (batch @ change[:-1] + change[-1])
-        yield batch, samples.labels[chosen], rate
+    network: Network, space: Workspace, n_steps: int, rng: np.random.Generator
+) -> Iterator[tuple[Minibatch, float]]:
+    changes = space.shift_maps * np.float32(network.shift) if network.shift else None
+    return minibatches(space.inside, network.batch_size or space.batch_size, n_steps, changes, rng)

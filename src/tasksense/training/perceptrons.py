@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 
@@ -12,45 +11,51 @@ from tasksense.rules.scores import Scores
 from tasksense.training.calibration import Calibration
 from tasksense.training.candidates import Candidate, Trials
 from tasksense.training.descent import Network, train_head, train_together
-from tasksense.training.heads.perceptron import PerceptronHead, n_weights
+from tasksense.training.heads.perceptron import SHARD, PerceptronHead, n_weights
+from tasksense.training.recipe import Recipe
 from tasksense.training.workspace import Workspace
 
 _LEAST_WIDTH = 8
 import os
 LOG=os.environ.get("LOG")
 
+
 def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
     """By successive halving, from the `rival`'s patterns. None where it has no prospect.
 
-    Each round trains the better half of the variants twice as long. The search ends when the loss
-    is flat, or when the rival is too far ahead.
+    Each round trains the better half of the variants for twice as long. The search ends when it
+    is plain which of the two wins, or when the loss is flat.
     """
     recipe, (space, *others) = trials.recipe, trials.spaces
     if others or (sizes := _sizes(space)) is None:
         return None
-    networks = []
-    for jitter, shift in recipe.perceptron_variants:
-        if space.grid or not shift:
-            # Shifted copies count as further signals.
-            pruning = recipe.pruning / (space.samples.n_groups * (1 + 8 * shift))
-            head = PerceptronHead.random(sizes, pruning, trials.rng, recipe)
-            networks.append(Network(rival.sensors[0], head, jitter, shift))
-    n_steps, last_loss = recipe.steps(recipe.first_round_steps * 256 / space.batch_size), np.inf
+    variants = [variant for variant in recipe.variants if space.grid or not variant[1]]
+    networks = [_untrained(space, rival.sensors[0], sizes, *variant) for variant in variants]
+    n_draws, last_loss = recipe.first_draws, np.inf
 
     def longer(job: tuple[Network, np.random.Generator]) -> tuple[Network, Calibration]:
-        network = trials.train(job[0], space, n_steps, job[1])
+        network, n_steps = _in_batches(job[0], n_draws, recipe)
+        network = trials.train(network, space, n_steps, job[1])
         return network, trials.validation.judged([network.sensor], [network.scores(space)])
 
     for slack in recipe.round_slacks:
         jobs = zip(networks, trials.rng.spawn(len(networks)), strict=True)
-        ranked = sorted(in_threads(longer, jobs), key=lambda pair: pair[1].loss)
-        if LOG: print(n_steps, [(n.jitter,n.shift,round(c.loss/rival.loss,3)) for n,c in ranked], round(trials.validation.lead(ranked[0][1],rival.validation),1))
+        results = in_threads(longer, jobs)
+        gain = 1 - min(validation.loss for _, validation in results) / last_loss
+        # Shifts pay late, so they get credit while the loss still falls.
+        credit = float(np.clip(gain / 2, 0, recipe.shift_credit))
+        ranked = sorted(results, key=lambda pair: pair[1].loss * (1 - credit * pair[0].shift))
         networks = [network for network, _ in ranked[: (len(ranked) + 1) // 2]]
-        validation, n_steps = ranked[0][1], 2 * n_steps
-        gain, last_loss = 1 - validation.loss / last_loss, validation.loss
-        if validation.loss > slack * rival.loss or gain < recipe.flat:
+        validation, n_draws = ranked[0][1], 2 * n_draws
+        lead = trials.validation.lead(validation, rival.validation)
+        if LOG: print(n_draws//2, [(n.jitter,n.shift,round(c.loss/rival.loss,3)) for n,c in ranked], round(lead,1))
+        is_settled = lead > recipe.sure_lead and last_loss < np.inf
+        if is_settled or validation.loss > slack * rival.loss or gain < recipe.flat:
             break
-    finish = partial(_finished, trials, rival, networks[0], n_steps * (1 + (gain > recipe.steep)))
+        last_loss = validation.loss
+    if gain > recipe.steep:
+        n_draws = max(n_draws, min(recipe.most_draws, recipe.most_passes * len(space.samples.labels)))
+    finish = partial(_finished, trials, rival, networks[0], sizes, n_draws)
     return Candidate(rival.start, [networks[0].sensor], validation, finish)
 
 
@@ -74,13 +79,27 @@ def _sizes(space: Workspace) -> tuple[int, ...] | None:
     return size, wide, narrow, n_classes
 
 
+def _untrained(
+    space: Workspace, sensor: Sensor, sizes: tuple[int, ...], jitter: float, shift: float
+) -> Network:
+    recipe = space.recipe
+    pruning = recipe.pruning / (space.samples.n_groups * (1 + recipe.shifted_copies * shift))
+    return Network(sensor, PerceptronHead.random(sizes, pruning, space.rng, recipe), jitter, shift)
+
+
+def _in_batches(network: Network, n_draws: int, recipe: Recipe) -> tuple[Network, int]:
+    """With the batch size, and the steps, for that many signals. Large batches use all cores."""
+    n_shards = int(np.clip(n_draws // (SHARD * recipe.least_steps), 1, recipe.most_shards))
+    return replace(network, batch_size=n_shards * SHARD), recipe.steps(n_draws / n_shards / SHARD)
+
+
 def _finished(
-    trials: Trials, rival: Candidate, network: Network, n_steps: int
+    trials: Trials, rival: Candidate, network: Network, sizes: tuple[int, ...], n_draws: int
 ) -> tuple[Sensor, Scores]:
     whole = trials.whole
-    if trials.is_free:
-        return train_together(network, whole, n_steps, trials.rng, is_last=True).frozen(whole)
     if trials.recipe.method is not None:  # its patterns are those of all the signals
-        fresh = cast(PerceptronHead, network.head).restarted(trials.rng)
-        network = replace(network, sensor=whole.playable(rival.start(whole)), head=fresh)
-    return train_head(network, whole, n_steps, trials.rng).frozen(whole)
+        sensor = whole.playable(rival.start(whole))
+        network = _untrained(whole, sensor, sizes, network.jitter, network.shift)
+    network, n_steps = _in_batches(network, n_draws, trials.recipe)
+    train = partial(train_together, is_last=True) if trials.is_free else train_head
+    return train(network, whole, n_steps, trials.rng).frozen(whole)

@@ -71,23 +71,32 @@ class Recipe:
     patience: float = 0.02  # the loss is -log(p + patience), so that hopeless signals do not steer
     anchor: float = 0.02  # this much of the likelihood holds components to their class
 
-    # The perceptron. It is tried where signals times the readings beyond the first few are many.
+    # The perceptron. It is tried where the signals, times the readings beyond a few, are many.
     perceptron_signals: int = 1000
-    mixtures_suffice: int = 4
+    mixtures_suffice: int = 4  # readings
     perceptron_readings: int = 10_000
     widths: tuple[tuple[int, int], ...] = ((256, 64), (384, 128))  # of the hidden layers
     signals_for_widest: int = 10_000
-    perceptron_variants: tuple[tuple[float, float], ...] = ((0.05, 0), (0.4, 0), (0.1, 1), (0.05, 0.5))
-    n_shift_maps: int = 32
-    first_round_steps: int = 250
-    round_slacks: tuple[float, ...] = (1.25, 1.1, 1.0)  # the most loss, over the rival's, to go on
-    flat: float = 0.02  # a round that gains less than this share is the last
-    steep: float = 0.08  # after a round that gains more, the last training is twice as long
-    layer_rate: float = 0.008
-    perceptron_pace: float = 0.25  # of the patterns' rates: it follows them more slowly
-    weight_decay: float = 0.03
-    pruning: float = 300.0  # over the signals: the group lasso that drops readings of no use
+    layer_rate: float = 0.008  # for one shard; both grow with the root of the batch size
+    perceptron_pace: float = 0.4  # of the patterns' rates
+    weight_decay: float = 0.02
     label_smoothing: float = 0.05
+    pruning: float = 300.0  # over the signals: the group lasso that drops readings of no use
+    shifted_copies: float = 8.0  # shifts by a whole feature count as this many more signals
+
+    # The search for it. A variant is a jitter, and a shift in features.
+    variants: tuple[tuple[float, float], ...] = ((0.05, 0.0), (0.4, 0.0), (0.08, 0.9))
+    shift_credit: float = 0.08  # of the loss, at most
+    n_shift_maps: int = 32
+    first_draws: int = 64_000  # signals, in the first round
+    round_slacks: tuple[float, ...] = (1.2, 1.05, 1.0)  # the most loss, over the rival's, to go on
+    sure_lead: float = 3.0  # standard errors
+    flat: float = 0.02  # a round that gains less than this share of the loss is the last
+    steep: float = 0.08  # if the last round gains more, training goes on to these limits:
+    most_draws: int = 1_600_000
+    most_passes: int = 120
+    least_steps: int = 250  # batches grow only while this many steps are left
+    most_shards: int = 4
 
     def gaussians_size(self, n_classes: int) -> int:
         """The parameters of the smallest rule, which has one Gaussian a class."""

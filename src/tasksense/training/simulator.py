@@ -11,6 +11,7 @@ from tasksense.hardware.sensor import Sensor
 from tasksense.model.measured import SensorGradient
 from tasksense.rules.components import ComponentScores
 from tasksense.training.clusters import Mixture, fit_mixture
+from tasksense.training.minibatch import Minibatch
 from tasksense.training.recipe import Recipe
 from tasksense.training.simulator_kernel import covariance_gradients, whiten
 
@@ -28,8 +29,7 @@ class Frame:
 class Simulator:
     """One sensor reading the samples, each jittered by variance `jitter` (d,) along its axes.
 
-    Jitter is drawn among the M readings, where it costs far less than among the d axes. Points
-    are given in the samples' `unit`.
+    Jitter is drawn among the M readings, where it costs far less than among the d axes.
     """
 
     def __init__(self, samples: Samples, sensor: Sensor, jitter: Array) -> None:
@@ -72,9 +72,9 @@ class Simulator:
         covariance = gains * samples.within @ gains.T + np.diag(self._noise)
         return self.frame.origin + samples.class_means @ gains.T, covariance
 
-    def rates(self, points: Array) -> Array:
-        """(rows, n) what the sensor's `detector_rows` take in from points (n, d)."""
-        varying = self._rows.astype(points.dtype) @ points.T
+    def rates(self, batch: Minibatch) -> Array:
+        """(rows, n) what the sensor's `detector_rows` take in."""
+        varying = batch.products(self._rows)
         return np.multiply(varying, self.samples.unit, dtype=float) + self._levels[:, None]
 
     def draw(self, rates: Array, rng: np.random.Generator, count_blur: float = 0.0) -> Array:
@@ -96,7 +96,7 @@ class Simulator:
         rates = (self._rows @ self.samples.points.T)[:, rows] + self._levels[:, None]
         return self.frame.origin + (invert_lower(self.frame.whitener) @ self.draw(rates, rng)).T
 
-    def pull_back(self, points: Array, whitened_grad: Array) -> SensorGradient:
+    def pull_back(self, batch: Minibatch, whitened_grad: Array) -> SensorGradient:
         """The gradient in the sensor, through the signals, the noise, the jitter and the frame."""
         samples, sensor, whitener = self.samples, self.sensor, self.frame.whitener
         total_grad, blur_grad = covariance_gradients(
@@ -109,12 +109,12 @@ class Simulator:
         rest_grad = 0.0 if samples.axes is None else blur_grad @ self._left
         back, size = samples.unit * whitener.T, sensor.n_measurements
         if self.detector.is_gaussian:
-            gains_grad = samples.lift(axes_grad + back @ (whitened_grad @ points))
+            gains_grad = samples.lift(axes_grad + back @ batch.sums(whitened_grad))
             return SensorGradient.of(sensor, gains_grad + rest_grad, 0.0, 0.0)
         light_grad, time_grad = self._through_noise(whitened_grad, np.diag(total_grad) / 2)
         # One product for both, as each pass over the points or the axes is slow.
-        both = np.vstack([whitened_grad, light_grad[:, :-1] * samples.unit], dtype=points.dtype)
-        sums = both @ points
+        both = np.vstack([whitened_grad, light_grad[:, :-1] * samples.unit], dtype=batch.points.dtype)
+        sums = batch.sums(both)
         lifted = samples.lift(np.vstack([axes_grad + back @ sums[:size], sums[size:]]))
         rows_grad = lifted[size:] + np.outer(light_grad.sum(axis=1), samples.mean)
         return SensorGradient.of(sensor, lifted[:size] + rest_grad, rows_grad, time_grad)

@@ -5,13 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from tasksense.core.arrays import Array, Indices
-from tasksense.core.jit import kernel
+from tasksense.core.jit import in_threads, kernel
 from tasksense.optimise.adam import Adam
 from tasksense.rules.perceptron import PerceptronScores
 from tasksense.training.recipe import Recipe
 from tasksense.training.simulator import Simulator
 
 _LEAST_LOGIT = -30.0  # smaller shares would become subnormal numbers, which are very slow
+SHARD = 256  # signals, whatever the number of cores, so that results repeat
 _FIRST_BIASES = 0.3
 
 
@@ -25,10 +26,8 @@ class PerceptronHead:
     def __init__(self, sizes: tuple[int, ...], parameters: Array, pruning: float, recipe: Recipe) -> None:
         self.sizes, self.parameters, self.pruning, self.recipe = sizes, parameters, pruning, recipe
         self.pace = recipe.perceptron_pace
-        self._gradient = np.zeros_like(parameters)
-        self._adam = Adam(self._gradient)
-        self.layers, self._layer_grads = self._split(parameters), self._split(self._gradient)
-        self._inputs: list[Array] = []
+        self.layers, self._adam = _layers(parameters, sizes), Adam(parameters)
+        self._shards: list[_Shard] = []
 
     @classmethod
     def random(
@@ -40,51 +39,32 @@ class PerceptronHead:
         head.layers[0][:, -1] = rng.standard_normal(sizes[1]) * _FIRST_BIASES
         return head
 
-    def restarted(self, rng: np.random.Generator) -> "PerceptronHead":
-        return self.random(self.sizes, self.pruning, rng, self.recipe)
-
-    def _split(self, flat: Array) -> list[Array]:
-        shapes = [(outputs, inputs + 1) for inputs, outputs in pairwise(self.sizes)]
-        parts = np.split(flat, np.cumsum(np.prod(shapes, axis=1))[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
-
     def copy(self) -> "PerceptronHead":
         return PerceptronHead(self.sizes, self.parameters.copy(), self.pruning, self.recipe)
 
     def step(self, batch: Array, labels: Indices, rate: float) -> Array:
-        batch_grad, rate = self._backward(self._forward(batch), labels), rate * self.recipe.layer_rate
-        self._adam.to_step(self._gradient, rate)
-        self.parameters *= np.float32(1 - rate * self.recipe.weight_decay)
-        self.parameters += self._gradient
+        recipe, batch_grad = self.recipe, np.empty_like(batch)
+        parts = [slice(start, start + SHARD) for start in range(0, len(labels), SHARD)]
+        self._shards = self._shards or [_Shard(self.sizes, len(labels[part])) for part in parts]
+
+        def learn(at: int) -> None:
+            shard, part = self._shards[at], parts[at]
+            logits = shard.forward(self.layers, batch[:, part])
+            logits_grad = _cross_entropy_gradient(logits, labels[part], recipe.label_smoothing)
+            batch_grad[:, part] = shard.backward(self.layers, logits_grad)
+
+        in_threads(learn, range(len(parts)))
+        step, boost = self._shards[0].gradient, len(parts) ** 0.5
+        self.pace, rate = boost * recipe.perceptron_pace, boost * rate * recipe.layer_rate
+        for shard in self._shards[1:]:
+            step += shard.gradient
+        self._adam.to_step(step, rate)
+        self.parameters *= np.float32(1 - rate * recipe.weight_decay)
+        self.parameters += step
         weights = self.layers[0][:, :-1]
         sizes = np.sqrt(np.einsum("hm,hm->m", weights, weights) / len(weights))
         weights *= np.maximum(1 - np.float32(rate * self.pruning) / (sizes + np.float32(1e-9)), 0)
         return batch_grad
-
-    def _forward(self, batch: Array) -> Array:
-        """Logits (L, n). Each layer's input is kept, above a row of ones for the biases."""
-        if not self._inputs:
-            shapes = ((size + 1, batch.shape[1]) for size in self.sizes[:-1])
-            self._inputs = [np.ones(shape, np.float32) for shape in shapes]
-            self._input_grads = [np.empty_like(inputs[:-1]) for inputs in self._inputs]
-        self._inputs[0][:-1] = batch
-        for layer, (inputs, outputs) in zip(self.layers, pairwise(self._inputs), strict=False):
-            _rectify(np.matmul(layer, inputs, out=outputs[:-1]).ravel())
-        return self.layers[-1] @ self._inputs[-1]
-
-    def _backward(self, logits: Array, labels: Indices) -> Array:
-        """Of the summed cross-entropy against smoothed labels."""
-        smoothing = self.recipe.label_smoothing
-        grad = np.exp(np.maximum(logits - logits.max(axis=0), _LEAST_LOGIT))
-        grad /= grad.sum(axis=0)
-        grad -= smoothing / len(grad)
-        grad[labels, np.arange(len(labels))] -= 1 - smoothing
-        for at in reversed(range(len(self.layers))):
-            np.matmul(grad, self._inputs[at].T, out=self._layer_grads[at])
-            grad = np.matmul(self.layers[at][:, :-1].T, grad, out=self._input_grads[at])
-            if at:
-                _keep_active(grad.ravel(), self._inputs[at].ravel())
-        return grad
 
     def scores(self, simulator: Simulator) -> PerceptronScores:
         (first, second, last), frame = self.layers, simulator.frame
@@ -98,6 +78,46 @@ class PerceptronHead:
             second.T.copy(),
             last[:, :-1].copy(),
         )
+
+
+class _Shard:
+    """One thread's share of a batch. Each layer's input is kept, above a row of ones."""
+
+    def __init__(self, sizes: tuple[int, ...], count: int) -> None:
+        self.gradient = np.zeros(n_weights(sizes), np.float32)
+        self._layer_grads = _layers(self.gradient, sizes)
+        self._inputs = [np.ones((size + 1, count), np.float32) for size in sizes[:-1]]
+        self._input_grads = [np.empty_like(inputs[:-1]) for inputs in self._inputs]
+
+    def forward(self, layers: list[Array], batch: Array) -> Array:
+        """Logits (L, n)."""
+        self._inputs[0][:-1] = batch
+        for layer, (inputs, outputs) in zip(layers, pairwise(self._inputs), strict=False):
+            _rectify(np.matmul(layer, inputs, out=outputs[:-1]).ravel())
+        return layers[-1] @ self._inputs[-1]
+
+    def backward(self, layers: list[Array], grad: Array) -> Array:
+        """From the gradient in the logits, fill `gradient` and return that in the batch."""
+        for at in reversed(range(len(layers))):
+            np.matmul(grad, self._inputs[at].T, out=self._layer_grads[at])
+            grad = np.matmul(layers[at][:, :-1].T, grad, out=self._input_grads[at])
+            if at:
+                _keep_active(grad.ravel(), self._inputs[at].ravel())
+        return grad
+
+
+def _cross_entropy_gradient(logits: Array, labels: Indices, smoothing: float) -> Array:
+    grad = np.exp(np.maximum(logits - logits.max(axis=0), _LEAST_LOGIT))
+    grad /= grad.sum(axis=0)
+    grad -= smoothing / len(grad)
+    grad[labels, np.arange(len(labels))] -= 1 - smoothing
+    return grad
+
+
+def _layers(flat: Array, sizes: tuple[int, ...]) -> list[Array]:
+    shapes = [(outputs, inputs + 1) for inputs, outputs in pairwise(sizes)]
+    parts = np.split(flat, np.cumsum(np.prod(shapes, axis=1))[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 def n_weights(sizes: tuple[int, ...]) -> int:
