@@ -1,8 +1,8 @@
 """Scores of Gaussian and Poisson components, which one compiled loop serves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -68,14 +68,15 @@ class ComponentScores(CompiledScores):
         optional = [name for name in ("whiteners", "slopes") if getattr(self, name) is not None]
         return [*super()._per_component, *optional]
 
-    def carried(self, drift: Drift) -> "ComponentScores":
+    def carried(self, drift: Drift) -> Self:
         offsets, slopes, whiteners = self.offsets, self.slopes, self.whiteners
         if slopes is not None:
             slopes = np.linalg.solve(drift.matrix.T, slopes.T).T
             offsets = offsets - slopes @ drift.offset
         if whiteners is not None:
             whiteners = invert_lower(lower_root(drift.matrix @ invert_lower(whiteners)))
-        return ComponentScores(self.owners, offsets, drift.apply(self.centres), whiteners, slopes)
+        centres = drift.apply(self.centres)
+        return replace(self, offsets=offsets, centres=centres, whiteners=whiteners, slopes=slopes)
 
     def check(self, n_classes: int, n_measurements: int) -> None:
         shape = (len(self.owners), n_measurements)

@@ -36,7 +36,7 @@ class PerceptronScores(CompiledScores):
 
     @property
     def likelihood(self) -> str:
-        return "learnt by a perceptron"
+        return "perceptron"
 
     @property
     def covariance(self) -> Array:

@@ -19,6 +19,7 @@ from tasksense.rules.components import ComponentScores
 from tasksense.rules.decision import DecisionRule
 from tasksense.rules.drift import Drift
 from tasksense.rules.gate import Envelope, Gate
+from tasksense.rules.linear import LinearScores
 from tasksense.rules.perceptron import PerceptronScores
 from tasksense.rules.skellam import SkellamScores
 from tasksense.runtime.adaptive import AdaptiveModel
@@ -41,6 +42,7 @@ _PARTS: dict[str, tuple[type, str]] = {
     "estimate": (Estimate, "value low high kind"),
     "rule": (DecisionRule, "scores sharpness costs gate"),
     "components": (ComponentScores, "owners offsets centres whiteners slopes"),
+    "linear": (LinearScores, "owners offsets centres whiteners slopes scatter"),
     "skellam": (SkellamScores, "owners offsets centres plus minus undo"),
     "perceptron": (
         PerceptronScores,

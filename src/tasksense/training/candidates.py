@@ -12,6 +12,7 @@ from tasksense.rules.scores import Scores
 from tasksense.training.calibration import Calibration
 from tasksense.training.descent import Network, train_head, train_together
 from tasksense.training.heads.mixture import MixtureHead
+from tasksense.training.logistic import logistic_rule
 from tasksense.training.starts import Start
 from tasksense.training.validation import Validation
 from tasksense.training.workspace import Workspace
@@ -48,6 +49,8 @@ class Trials:
         sensors, rules = list(map(start, self.spaces)), [mixture_rule, unpooled_rule, linear_rule]
         if self.whole.instrument.detector.shot_factor or self.recipe.n_measurements > self.recipe.model_rank:
             rules.append(model_rule)
+        if self.whole.has_few_signals and self.recipe.fits_linear(self.whole.samples.n_classes):
+            rules.append(logistic_rule)
         for rule in rules:
             validation = self.validation.judged(sensors, map(rule, self.spaces, sensors))
             yield Candidate(start, sensors, validation, partial(_from_scratch, start, rule, self.whole))

@@ -38,7 +38,8 @@ def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
         network = trials.train(network, space, n_steps, job[1])
         return network, trials.validation.judged([network.sensor], [network.scores(space)])
 
-    for slack in recipe.round_slacks:
+    is_ample = _surplus(space) >= recipe.ample_readings
+    for slack in recipe.round_slacks if is_ample else [1 - recipe.early_lead] * len(recipe.round_slacks):
         jobs = zip(networks, trials.rng.spawn(len(networks)), strict=True)
         results = in_threads(longer, jobs)
         gain = 1 - min(validation.loss for _, validation in results) / last_loss
@@ -59,14 +60,16 @@ def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
     return Candidate(rival.start, [networks[0].sensor], validation, finish)
 
 
+def _surplus(space: Workspace) -> int:
+    """The training readings beyond those that mixtures make full use of."""
+    return space.samples.n_groups * (space.recipe.n_measurements - space.recipe.mixtures_suffice)
+
+
 def _sizes(space: Workspace) -> tuple[int, ...] | None:
     """Of the layers, for these signals and the room that the rule has."""
     recipe, samples = space.recipe, space.samples
     size, n_signals, n_classes = recipe.n_measurements, samples.n_groups, samples.n_classes
-    if (
-        n_signals < recipe.perceptron_signals
-        or n_signals * (size - recipe.mixtures_suffice) < recipe.perceptron_readings
-    ):
+    if n_signals < recipe.perceptron_signals or _surplus(space) < recipe.perceptron_readings:
         return None
     wide, narrow = recipe.widths[n_signals >= recipe.signals_for_widest]
     narrow = max(narrow, min(2 * n_classes, wide))

@@ -41,9 +41,13 @@ class Recipe:
     most_searched: int = 32  # patterns; the bound's cost grows with the cube of their number
 
     # Plain patterns, for signals along an axis
-    few_signals: float = 1.0  # for each feature
-    window_steps: int = 256  # the places along the axis at which a window may end
+    few_signals: float = 0.5  # for each feature
+    window_steps: int = 128  # the places along the axis at which a window may end
     coarse_parts: int = 48  # stripes, or cosines
+    widest_stripe: int = 12  # features: a longer axis gets more stripes, lest peaks be lost
+    shortlist: int = 40  # of the options that forward selection looks at closely
+    logistic_readings: int = 600
+    logistic_ridge: float = 0.1  # for each signal's worth of readings
     parts_per_pattern: int = 2
 
     # Training. Each stage goes on from the one before, so the jitter also anneals the search.
@@ -90,6 +94,8 @@ class Recipe:
     n_shift_maps: int = 32
     first_draws: int = 64_000  # signals, in the first round
     round_slacks: tuple[float, ...] = (1.2, 1.05, 1.0)  # the most loss, over the rival's, to go on
+    ample_readings: int = 30_000  # with fewer, it must be ahead from the first round, by:
+    early_lead: float = 0.03
     sure_lead: float = 3.0  # standard errors
     flat: float = 0.02  # a round that gains less than this share of the loss is the last
     steep: float = 0.08  # if the last round gains more, training goes on to these limits:
@@ -107,6 +113,9 @@ class Recipe:
         """The parameters that the scores may have. The gate may need a density beside them."""
         has_own = self.false_rejection is not None or not is_density
         return (self.max_parameters or inf) - has_own * self.gaussians_size(n_classes)
+
+    def fits_linear(self, n_classes: int) -> bool:
+        return (n_classes + 1) * (self.n_measurements + 1) <= self.room(n_classes, is_density=False)
 
     def check_room(self, n_classes: int) -> None:
         if (lack := self.gaussians_size(n_classes) - self.room(n_classes)) > 0:

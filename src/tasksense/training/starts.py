@@ -13,6 +13,7 @@ from tasksense.designs.request import DesignRequest
 from tasksense.hardware.sensor import Sensor
 from tasksense.optimise.objectives import UnionBound
 from tasksense.optimise.solver import Problem
+from tasksense.training.logistic import forward_selection
 from tasksense.training.workspace import Workspace
 
 Start = Callable[[Workspace], Sensor]
@@ -24,6 +25,8 @@ def default_starts(spaces: list[Workspace], neighbours: list[Sensor]) -> list[St
     starts: list[Start] = [lambda space: bound_minimum(space, near.get(space))]
     if family.has_power_budget:
         starts.insert(0, lambda space: space.leave(space.request.lda()))
+    if spaces[0].inner.picks_options and spaces[0].has_few_signals:
+        starts.append(forward_selection)
     if all(space.samples.lies_in_subspaces for space in spaces):
         starts.append(subspace_minimum)
     return starts

@@ -68,6 +68,10 @@ class Workspace:
         return Simulator(samples, sensor, 0 * samples.excess if jitter is None else samples.jitter(jitter))
 
     @property
+    def has_few_signals(self) -> bool:
+        return self.samples.n_groups <= self.recipe.few_signals * len(self.samples.mean)
+
+    @property
     def batch_size(self) -> int:
         return self.recipe.free_batch if self.family.has_power_budget else self.recipe.bounded_batch
 

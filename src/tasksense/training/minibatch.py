@@ -1,0 +1,52 @@
+"""The signals of one training step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tasksense.core.arrays import Array, Indices
+from tasksense.data.samples import Samples
+
+
+@dataclass(frozen=True, eq=False)
+class Minibatch:
+    """points (n, d) in the samples' unit, each moved by [point, 1] @ `change` (d + 1, d), if any.
+
+    The change is applied to the few patterns, and not to the many points.
+    """
+
+    points: Array
+    labels: Indices
+    change: Array | None = None
+
+    def products(self, rows: Array) -> Array:
+        """(any, n) of rows (any, d) with each point."""
+        rows = rows.astype(self.points.dtype)
+        if self.change is None:
+            return rows @ self.points.T
+        moved = rows @ self.change.T
+        return (rows + moved[:, :-1]) @ self.points.T + moved[:, -1:]
+
+    def sums(self, weights: Array) -> Array:
+        """(any, d) of the points under weights (any, n)."""
+        sums = weights @ self.points
+        if self.change is None:
+            return sums
+        return sums + np.column_stack([sums, weights.sum(axis=1)]) @ self.change
+
+
+def minibatches(
+    samples: Samples, size: int, n_steps: int, changes: Array | None, rng: np.random.Generator
+) -> Iterator[tuple[Minibatch, float]]:
+    """Signals are drawn as often as their weights ask. Each batch comes with its learning rate.
+
+    The rate has a short rise, a plateau, and a long fall to zero.
+    """
+    rows = rng.permutation(samples.drawn_rows(n_steps * size, rng)).reshape(n_steps, size)
+    steps = np.arange(n_steps)
+    rise, fall = (steps + 1) / max(10, n_steps / 40), 1.5 * (1 - steps / n_steps)
+    for chosen, rate in zip(rows, (rise.clip(max=1) * fall.clip(max=1)).tolist(), strict=True):
+        points = samples.compact_points.take(chosen, axis=0)
+        change = None if changes is None else changes[rng.integers(len(changes))]
+        yield Minibatch(points, samples.labels[chosen], change), rate
