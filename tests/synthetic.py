@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import poisson
 
 from tasksense import ClassModel, Instrument
+from tasksense.rules.perceptron import PerceptronScores
 
 N_FEATURES = 16
 _rng = np.random.default_rng(0)
@@ -54,3 +55,14 @@ def count_table(rates, priors=None):
 
 def exact_poisson_error(rates, priors=None):
     return 1 - count_table(rates, priors)[1].max(axis=1).sum()
+
+
+def random_perceptron(rng, size=3, widths=(70, 20), n_classes=4, origin=0.0):
+    (wide, narrow), whitener = widths, np.eye(size) + 0.2 * rng.normal(size=(size, size))
+    shapes = (size + 1, wide), (wide + 1, narrow), (n_classes, narrow)
+    first, second, slopes = (rng.normal(size=shape).astype(np.float32) / 3 for shape in shapes)
+    centres, owners = origin + rng.normal(size=(n_classes, size)), np.arange(n_classes)
+    inputs = np.eye(size), np.full(size, origin), whitener
+    return PerceptronScores(
+        owners, rng.normal(size=n_classes), centres, *inputs, first, second, slopes
+    )

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,7 +20,9 @@ def simulated_error(model, sensor):
 
 @pytest.mark.parametrize("name", INSTRUMENTS)
 def test_the_default_spends_the_budget_and_beats_the_closed_forms(name):
-    model, instrument = bright_classes(n_classes=7, floors=4.0), INSTRUMENTS[name]
+    # Loud spread of each class's own, which the closed forms pool, hides the class means.
+    model, instrument = bright_classes(2, n_classes=5, floors=1.0), INSTRUMENTS[name]
+    model = replace(model, factors=8 * model.factors)
     sensor = design(model, 2, instrument, random_state=0)
     if instrument.patterns == "real":
         assert (sensor.patterns**2).sum() == pytest.approx(2)

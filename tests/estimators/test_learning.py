@@ -54,11 +54,21 @@ def test_the_default_beats_lda_where_classes_differ_in_their_spread():
 
 
 def test_training_the_patterns_beats_training_only_the_classifier(monkeypatch):
-    X, y = load_digits(return_X_y=True)
-    data, mirrors = (X[::2], y[::2]), Instrument("binary", shot_noise=True, photons=3000)
+    def four_clusters(seed):
+        """The classes have the same mean and variances in the one feature that parts them."""
+        rng = np.random.default_rng(seed)
+        y, X = rng.integers(2, size=3000), rng.normal(size=(3000, 3))
+        far = rng.choice([-2, 0, 0, 0, 0, 0, 0, 2], 3000)
+        X[:, 0] = np.where(y, far, rng.choice([-1, 1], 3000)) + 0.05 * X[:, 0]
+        X[:, 1] += y
+        return X, y
+
     monkeypatch.setitem(METHODS, "bound", METHODS["auto"])  # its patterns are not trained
-    together, apart = (fitted(*data, 3, mirrors, method=way) for way in ("auto", "bound"))
-    assert 1 - together.score(X[1::2], y[1::2]) < 0.95 * (1 - apart.score(X[1::2], y[1::2]))
+    together, apart = (
+        1 - fitted(*four_clusters(0), 2, None, method=way).score(*four_clusters(1))
+        for way in ("auto", "bound")
+    )
+    assert together < apart / 2
 
 
 def test_classes_in_subspaces_are_not_blurred_by_shrinkage():

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from synthetic import random_perceptron
 
 from tasksense import ClassModel, Instrument, Sensor
 from tasksense.rules.components import ComponentScores
@@ -24,6 +25,12 @@ def classifier_of():
     return as_classifier
 
 
+@pytest.fixture
+def tolerance(case):
+    """Of a probability: a perceptron works in float32."""
+    return 1e-5 if case[0].rule_.scores.kind == "perceptron" else 1e-9
+
+
 def mixtures(rng):
     """Classes of unequal numbers of Gaussians, far from the origin."""
     owners = np.array([0, 0, 0, 1, 2, 2, 3])
@@ -42,6 +49,7 @@ def mixtures(rng):
         "costs and rejection",
         "differences",
         "envelope",
+        "perceptron",
     ]
 )
 def case(request):
@@ -85,5 +93,8 @@ def case(request):
         unlikely = scores.class_scores(readings).max(axis=1) < -20
         assert min((outside & ~unlikely).sum(), (unlikely & ~outside).sum()) > 20
         np.testing.assert_array_equal(rule.predict(readings) == -1, outside | unlikely)
+    if request.param == "perceptron":
+        rule = DecisionRule(random_perceptron(rng, origin=1e6), 0.6, gate=Gate(scores, -20.0))
+        assert len(np.unique(rule.predict(readings))) >= 4
     readings[0] += 1e4  # thousands of standard deviations out
     return as_classifier(sensor, rule, AWKWARD_NAMES), readings

@@ -35,14 +35,14 @@ def classify(library, reading, probabilities=None):
     return library.sorter_classify(np.array(reading, float).ctypes.data_as(DOUBLES), room)
 
 
-def test_c_gives_the_librarys_decisions_and_names(case, tmp_path):
+def test_c_gives_the_librarys_decisions_and_names(case, tolerance, tmp_path):
     classifier, readings = case
     library, rule = library_of(classifier, tmp_path), classifier.rule_
     probabilities = np.empty((len(readings), 4))
     decisions = [classify(library, *row) for row in zip(readings, probabilities, strict=True)]
     assert decisions == rule.predict(readings).tolist()
     assert decisions == [classify(library, reading) for reading in readings]
-    np.testing.assert_allclose(probabilities, rule.predict_proba(readings), atol=1e-9)
+    np.testing.assert_allclose(probabilities, rule.predict_proba(readings), atol=tolerance)
     assert [library.sorter_label(c).decode() for c in range(4)] == classifier.classes_.tolist()
     assert library.sorter_label(-1) == (b"unknown" if rule.gate else b"")
     assert library.sorter_label(4) == library.sorter_label(-2) == b""

@@ -15,13 +15,14 @@ def run(classifier, readings, folder):
     return session.run(["label", "probabilities", "class_index"], {"readings": readings})
 
 
-def test_onnx_runtime_gives_the_librarys_labels(case, tmp_path):
+def test_onnx_runtime_gives_the_librarys_labels(case, tolerance, tmp_path):
     classifier, readings = case
     labels, probabilities, indices = run(classifier, readings, tmp_path)
     expected = classifier.rule_.predict(readings)
     assert indices.tolist() == expected.tolist()
     assert labels.tolist() == np.array([*classifier.classes_, "unknown"])[expected].tolist()
-    np.testing.assert_allclose(probabilities, classifier.rule_.predict_proba(readings), atol=1e-8)
+    shares = classifier.rule_.predict_proba(readings)
+    np.testing.assert_allclose(probabilities, shares, atol=10 * tolerance)
 
 
 def test_a_reading_that_is_not_finite_gets_no_class(case, tmp_path):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import log_softmax, logsumexp
 from synthetic import bright_classes
 
 from tasksense import Instrument, Sensor
@@ -8,6 +8,9 @@ from tasksense.data.folds import validation_folds
 from tasksense.data.reduction import Reduction
 from tasksense.data.summary import Summary
 from tasksense.training.heads.mixture_kernel import loss_and_gradients, move_components
+from tasksense.training.heads.perceptron import SHARD, PerceptronHead
+from tasksense.training.minibatch import Minibatch
+from tasksense.training.recipe import Recipe
 from tasksense.training.simulator import Simulator
 
 OWNERS = np.array([0, 0, 1, 2, 2])
@@ -85,9 +88,9 @@ def test_the_simulators_gradient_is_that_of_an_expected_quadratic_loss(instrumen
         Simulator(samples, Sensor(patterns, instrument, exposures), jitter),
         np.tile(samples.points[0] / samples.unit, (400_000, 1)),
     )
-    gradient = simulator.pull_back(
-        points, form @ simulator.draw(simulator.rates(points), rng) / len(points)
-    )
+    batch = Minibatch(points, np.zeros(len(points), int))
+    readings = simulator.draw(simulator.rates(batch), rng)
+    gradient = simulator.pull_back(batch, form @ readings / len(points))
     for turn, wait in (
         (rng.normal(size=(2, 5)), np.zeros(2)),
         (np.zeros((2, 5)), np.array([1.0, -1.0])),
@@ -97,3 +100,36 @@ def test_the_simulators_gradient_is_that_of_an_expected_quadratic_loss(instrumen
         )
         slope = np.vdot(gradient.patterns, turn) + gradient.exposures @ wait
         assert slope == pytest.approx((above - below) / 2e-5, rel=0.03, abs=0.004)
+
+
+def test_the_perceptrons_gradients_are_those_of_the_smoothed_cross_entropy():
+    rng, recipe = np.random.default_rng(0), Recipe(label_smoothing=0.1)
+    head = PerceptronHead.random((3, 12, 7, 4), 0.0, rng, recipe)
+    batch, labels = rng.normal(size=(3, 2 * SHARD)), rng.integers(4, size=2 * SHARD)
+    layers, steps = [layer.astype(float) for layer in head.layers], []
+
+    def loss(layers, values):
+        for layer in layers:
+            sums = layer[:, :-1] @ values + layer[:, -1:]
+            values = np.maximum(sums, 0)
+        return -np.vdot(log_softmax(sums, axis=0), 0.9 * np.eye(4)[labels].T + 0.1 / 4)
+
+    head._adam.to_step = lambda gradient, rate: steps.append(gradient.copy())
+    batch_grad = head.step(batch.astype(np.float32), labels, 0.0)
+    turns, nudge = [rng.normal(size=layer.shape) for layer in layers], rng.normal(size=batch.shape)
+    above, below = (
+        loss([layer + h * turn for layer, turn in zip(layers, turns, strict=True)], batch)
+        for h in (1e-7, -1e-7)
+    )
+    turn = np.concatenate([turn.ravel() for turn in turns])
+    assert steps[0] @ turn == pytest.approx((above - below) / 2e-7, rel=1e-4)
+    above, below = (loss(layers, batch + h * nudge) for h in (1e-7, -1e-7))
+    assert np.vdot(batch_grad, nudge) == pytest.approx((above - below) / 2e-7, rel=1e-4)
+
+
+def test_moving_the_patterns_is_moving_the_points():
+    rng = np.random.default_rng(0)
+    points, change, rows, weights = (rng.normal(size=s) for s in [(9, 4), (5, 4), (2, 4), (2, 9)])
+    moved, batch = points + points @ change[:-1] + change[-1], Minibatch(points, None, change)
+    np.testing.assert_allclose(batch.products(rows), rows @ moved.T)
+    np.testing.assert_allclose(batch.sums(weights), weights @ moved)

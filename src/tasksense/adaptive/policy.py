@@ -94,16 +94,16 @@ class Policy:
 
         instrument, times, ones = self.instrument, self.exposures, np.ones(len(self.exposures))
         read = instrument.noise(0 * ones, 0 * ones)
-        # Noise is taken to grow in a straight line, from darkness to the usual light.
-        light = float(np.abs(self.means).mean()) or 1.0
-        dark, lit = (instrument.noise(level * ones, times) for level in (0.0, light))
+        # Only shot noise is followed as the light changes. Other noise is that of the usual light.
+        shot = instrument.detector.shot_factor
+        steady = instrument.noise(ones * (0 if shot else np.abs(self.means).mean()), times)
         noises = [
             times,
             read,
-            dark - read,
-            (lit - dark) / light,
+            steady - read,
+            shot * times,
             instrument.dark_level() * times,
-            ones * (0.1 if instrument.detector.shot_factor else 1e-300),
+            ones * (0.1 if shot else 1e-300),
             self.step_costs,
             ones * self.exact_differences * SPARSE_VARIANCE,
         ]

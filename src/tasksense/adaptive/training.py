@@ -174,7 +174,8 @@ def _designed(
         instrument = replace(
             instrument, total_time=min(instrument.total_time, 2 * mean_time), overhead=0.0
         )
-    whole = Workspace(data.whole, instrument, Recipe(size), rng)
+    # The policy models its readings by mixtures, so the patterns must suit those.
+    whole = Workspace(data.whole, instrument, Recipe(size, perceptron_signals=np.inf), rng)
     return best_candidate(data, whole, [], progress).finish()[0]
 
 

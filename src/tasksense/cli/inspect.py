@@ -37,7 +37,8 @@ def _inspect_model(path: Path, out: Output) -> None:
         out.say(f"The signals are images of {' x '.join(map(str, facts['image_shape']))}.")
     if not facts["adaptive"]:
         aim = "the most probable class" if facts["costs"] is None else "the least expected cost"
-        out.say(f"It decides for {aim}, by a {facts['likelihood']} rule of {facts['n_parameters']:,} parameters.")
+        rule = f"{facts['likelihood']} rule of {facts['n_parameters']:,} parameters"
+        out.say(f"It decides for {aim}, by a {rule}.")
     if facts["reject_label"] is not None:
         out.say(f"Readings unlike any class get the label {facts['reject_label']}.")
     out.table(("class", "signals"), zip(facts["classes"], facts["class_counts"], strict=True))

@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from tasksense.core.arrays import Array, Indices, all_shaped, finite_array
+from tasksense.core.arrays import Array, Indices, all_shaped
 from tasksense.core.errors import InputError
-from tasksense.core.jit import in_threads, shares_of_work
 from tasksense.core.labels import lists_every_class
 from tasksense.core.linalg import invert_lower, log_diagonal, lower_root, transposed
 from tasksense.rules.drift import Drift

@@ -63,5 +63,7 @@ def calibrate(
     errors = posteriors(found).astype(float)
     errors[truth] -= 1
     temperature = float(np.exp(found))
-    shifts = 0.0 if priors is None else (temperature - 1) * (np.log(priors) - priors @ np.log(priors))
+    shifts = (
+        0.0 if priors is None else (temperature - 1) * (np.log(priors) - priors @ np.log(priors))
+    )
     return Calibration(temperature, shifts, (errors**2).sum(axis=0), tail_length(best))

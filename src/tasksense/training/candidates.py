@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from tasksense.data.folds import ValidationFold
 from tasksense.hardware.sensor import Sensor
 from tasksense.rules.scores import Scores
@@ -37,7 +35,9 @@ class Candidate:
 class Trials:
     """Makes candidates on the folds."""
 
-    def __init__(self, whole: Workspace, folds: list[ValidationFold], validation: Validation) -> None:
+    def __init__(
+        self, whole: Workspace, folds: list[ValidationFold], validation: Validation
+    ) -> None:
         self.whole, self.recipe, self.rng = whole, whole.recipe, whole.rng
         self.validation = validation
         self.spaces = [whole.but(fold.training) for fold in folds]
@@ -47,13 +47,18 @@ class Trials:
     def in_closed_form(self, start: Start) -> Iterator[Candidate]:
         """The start as it is, with each rule that needs no training."""
         sensors, rules = list(map(start, self.spaces)), [mixture_rule, unpooled_rule, linear_rule]
-        if self.whole.instrument.detector.shot_factor or self.recipe.n_measurements > self.recipe.model_rank:
+        if (
+            self.whole.instrument.detector.shot_factor
+            or self.recipe.n_measurements > self.recipe.model_rank
+        ):
             rules.append(model_rule)
         if self.whole.has_few_signals and self.recipe.fits_linear(self.whole.samples.n_classes):
             rules.append(logistic_rule)
         for rule in rules:
             validation = self.validation.judged(sensors, map(rule, self.spaces, sensors))
-            yield Candidate(start, sensors, validation, partial(_from_scratch, start, rule, self.whole))
+            yield Candidate(
+                start, sensors, validation, partial(_from_scratch, start, rule, self.whole)
+            )
 
     def mixtures(self, first: Candidate) -> Iterator[Candidate]:
         """Mixtures, and the patterns if they are free, trained under less and less jitter."""

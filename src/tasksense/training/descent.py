@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tasksense.core.arrays import Array, Indices
 from tasksense.hardware.sensor import Sensor
 from tasksense.optimise.adam import Adam
 from tasksense.optimise.space import SensorSpace

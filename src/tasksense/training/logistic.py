@@ -21,7 +21,8 @@ def forward_selection(space: Workspace) -> Sensor:
     exposure = space.inner.even_exposures(recipe.n_measurements)[:1]
     readings = _standardised(space.inner.draw(rates, rates, exposure, rng))[0]
     penalty, truth = _penalty(space, len(rows)), np.eye(samples.n_classes)[labels]
-    logits, chosen = np.log(np.broadcast_to(samples.priors, truth.shape)), []
+    logits = np.log(np.broadcast_to(samples.priors, truth.shape))
+    chosen = np.empty(0, np.intp)
     for _ in range(recipe.n_measurements):
         shares = softmax(logits)
         weights = (shares * (1 - shares)).sum(axis=1, keepdims=True) / (samples.n_classes - 1)
@@ -37,7 +38,7 @@ def forward_selection(space: Workspace) -> Sensor:
         tried = logits.T + steps[..., None] * news.T[shortlist, None]
         losses = log_sum_exp(tried, 2).sum(axis=-1) - (tried * truth.T).sum(axis=(2, 3))
         losses += penalty / 2 * (steps**2).sum(axis=-1)
-        chosen.append(int(shortlist[losses.min(axis=0).argmin()]))
+        chosen = np.append(chosen, shortlist[losses.min(axis=0).argmin()])
         slopes, offsets = _fitted(readings[:, chosen], labels, samples.n_classes, penalty)
         logits = readings[:, chosen] @ slopes.T + offsets
     return space.leave(space.request.sensor(options[chosen]))
@@ -68,7 +69,9 @@ def _standardised(readings: Array) -> tuple[Array, Array, Array]:
     return (readings - origin) / scale, origin, scale
 
 
-def _fitted(readings: Array, labels: Indices, n_classes: int, penalty: float) -> tuple[Array, Array]:
+def _fitted(
+    readings: Array, labels: Indices, n_classes: int, penalty: float
+) -> tuple[Array, Array]:
     """Slopes (L, M) and offsets (L,). Unlike scikit-learn's, it allows for a class never drawn."""
     from scipy.optimize import minimize
 

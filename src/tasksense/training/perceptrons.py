@@ -16,8 +16,6 @@ from tasksense.training.recipe import Recipe
 from tasksense.training.workspace import Workspace
 
 _LEAST_WIDTH = 8
-import os
-LOG=os.environ.get("LOG")
 
 
 def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
@@ -39,7 +37,9 @@ def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
         return network, trials.validation.judged([network.sensor], [network.scores(space)])
 
     is_ample = _surplus(space) >= recipe.ample_readings
-    for slack in recipe.round_slacks if is_ample else [1 - recipe.early_lead] * len(recipe.round_slacks):
+    for slack in (
+        recipe.round_slacks if is_ample else [1 - recipe.early_lead] * len(recipe.round_slacks)
+    ):
         jobs = zip(networks, trials.rng.spawn(len(networks)), strict=True)
         results = in_threads(longer, jobs)
         gain = 1 - min(validation.loss for _, validation in results) / last_loss
@@ -49,13 +49,14 @@ def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
         networks = [network for network, _ in ranked[: (len(ranked) + 1) // 2]]
         validation, n_draws = ranked[0][1], 2 * n_draws
         lead = trials.validation.lead(validation, rival.validation)
-        if LOG: print(n_draws//2, [(n.jitter,n.shift,round(c.loss/rival.loss,3)) for n,c in ranked], round(lead,1))
         is_settled = lead > recipe.sure_lead and last_loss < np.inf
         if is_settled or validation.loss > slack * rival.loss or gain < recipe.flat:
             break
         last_loss = validation.loss
     if gain > recipe.steep:
-        n_draws = max(n_draws, min(recipe.most_draws, recipe.most_passes * len(space.samples.labels)))
+        n_draws = max(
+            n_draws, min(recipe.most_draws, recipe.most_passes * len(space.samples.labels))
+        )
     finish = partial(_finished, trials, rival, networks[0], sizes, n_draws)
     return Candidate(rival.start, [networks[0].sensor], validation, finish)
 

@@ -51,7 +51,7 @@ class Recipe:
     parts_per_pattern: int = 2
 
     # Training. Each stage goes on from the one before, so the jitter also anneals the search.
-    stage_jitters: tuple[float, ...] = (1.0, 0.2, 0.03)
+    stage_jitters: tuple[float, ...] = (1.0, 0.25, 0.05)
     fully_trained: int = 64  # measurements
     stage_steps: int = 160
     free_steps: int = 600
@@ -71,12 +71,12 @@ class Recipe:
     most_per_class: int = 6
     most_components: int = 96
     most_weights: int = 12_000  # in all the components, unless one a class takes more
-    mixture_rate: float = 0.03
+    mixture_rate: float = 0.018
     patience: float = 0.02  # the loss is -log(p + patience), so that hopeless signals do not steer
     anchor: float = 0.02  # this much of the likelihood holds components to their class
 
     # The perceptron. It is tried where the signals, times the readings beyond a few, are many.
-    perceptron_signals: int = 1000
+    perceptron_signals: float = 1000
     mixtures_suffice: int = 4  # readings
     perceptron_readings: int = 10_000
     widths: tuple[tuple[int, int], ...] = ((256, 64), (384, 128))  # of the hidden layers

@@ -150,7 +150,7 @@ def fit_gate(
     else:
         allowed, n_signals = plainest if recipe.max_parameters else recipe, reserve.n_groups
         density = space.simulator(sensor, _JITTER).density(rng, allowed)
-        rows = reserve.drawn_rows(_READINGS, rng)
+        rows = replace(reserve, priors=data.priors).drawn_rows(_READINGS, rng)  # whatever the costs
         new = Simulator(reserve, sensor, reserve.excess).readings(rows, rng)
     best = density.class_scores(new).max(axis=1)
     threshold = rejection_threshold(best, recipe.false_rejection, n_signals)

@@ -113,7 +113,9 @@ class Simulator:
             return SensorGradient.of(sensor, gains_grad + rest_grad, 0.0, 0.0)
         light_grad, time_grad = self._through_noise(whitened_grad, np.diag(total_grad) / 2)
         # One product for both, as each pass over the points or the axes is slow.
-        both = np.vstack([whitened_grad, light_grad[:, :-1] * samples.unit], dtype=batch.points.dtype)
+        both = np.vstack(
+            [whitened_grad, light_grad[:, :-1] * samples.unit], dtype=batch.points.dtype
+        )
         sums = batch.sums(both)
         lifted = samples.lift(np.vstack([axes_grad + back @ sums[:size], sums[size:]]))
         rows_grad = lifted[size:] + np.outer(light_grad.sum(axis=1), samples.mean)

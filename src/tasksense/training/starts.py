@@ -7,9 +7,9 @@ import numpy as np
 from tasksense.core.linalg import orthonormal
 from tasksense.designs.bound import annealing_noises
 from tasksense.designs.directions import stepwise_options
-from tasksense.hardware.patterns.family import ListedFamily
 from tasksense.designs.methods import NEED_ALL_FEATURES, Method
 from tasksense.designs.request import DesignRequest
+from tasksense.hardware.patterns.family import ListedFamily
 from tasksense.hardware.sensor import Sensor
 from tasksense.optimise.objectives import UnionBound
 from tasksense.optimise.solver import Problem

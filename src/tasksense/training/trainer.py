@@ -19,11 +19,11 @@ from tasksense.training.candidates import Candidate, Trials, model_rule
 from tasksense.training.noise_floor import with_floor
 from tasksense.training.perceptrons import best_perceptron
 from tasksense.training.plain import plain_workspaces
-from tasksense.training.validation import Validation
 from tasksense.training.recipe import Recipe
 from tasksense.training.rejection import fit_gate
 from tasksense.training.starts import by_method, default_starts
 from tasksense.training.training_set import TrainingSet
+from tasksense.training.validation import Validation
 from tasksense.training.workspace import Workspace
 
 
@@ -71,7 +71,7 @@ def train(
 def best_candidate(
     data: TrainingSet, whole: Workspace, neighbours: list[Sensor], progress: Progress
 ) -> Candidate:
-    """Candidates grow in freedom. A freer kind must be clearly better on the validation folds."""
+    """Candidates grow in freedom, and are judged on the validation folds."""
     recipe, seed = whole.recipe, int(whole.rng.integers(2**63))
     as_asked = partial(by_method, method=recipe.method or bound_design, seed=seed)
     if not data.folds:  # nothing can be held out, so the class model is trusted
@@ -94,6 +94,7 @@ def best_candidate(
     if larger := best_perceptron(trials, kinds[-1]):
         kinds.append(larger)
     progress(0.6)
+
+    # 4. The plainest kind that the best does not clearly beat.
     least = min(kinds, key=loss).validation
-    best_candidate.kinds, best_candidate.leads = kinds, [validation.lead(least, one.validation) for one in kinds]
     return next(one for one in kinds if validation.lead(least, one.validation) <= recipe.clear_lead)

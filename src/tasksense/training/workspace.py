@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tasksense.core.whitening import Whitening
 from tasksense.core.arrays import Array
+from tasksense.core.whitening import Whitening
 from tasksense.data.grid import Grid, shift_maps
 from tasksense.data.samples import Samples
 from tasksense.designs.request import DesignRequest
@@ -48,8 +48,8 @@ class Workspace:
         if coarse is not None:
             self._basis, self.inside = coarse[0], samples.in_basis(coarse[0])
             self.inner = replace(coarse[1], off=None)
-        elif self._is_diagonal:
-            self._basis, self.inside = np.transpose(samples.axes), samples.in_own_axes
+        elif self._is_diagonal and samples.axes is not None:
+            self._basis, self.inside = samples.axes.T, samples.in_own_axes
             self.inner = replace(instrument, off=None)
 
     def but(self, samples: Samples | None = None, **settings: Any) -> "Workspace":
@@ -65,7 +65,9 @@ class Workspace:
     def simulator(self, sensor: Sensor, jitter: float | None) -> Simulator:
         """With `jitter` None, the signals do not even vary by what new ones would add."""
         samples = self.samples
-        return Simulator(samples, sensor, 0 * samples.excess if jitter is None else samples.jitter(jitter))
+        return Simulator(
+            samples, sensor, 0 * samples.excess if jitter is None else samples.jitter(jitter)
+        )
 
     @property
     def has_few_signals(self) -> bool:

@@ -92,7 +92,9 @@ class Real(Family):
         if self.bits is not None or size < n_parts:
             return None
         rows = np.zeros((n_parts, len(self.usable)))
-        rows[:, self.usable] = np.cos(np.outer(range(n_parts), np.arange(size) + 0.5) * np.pi / size)
+        rows[:, self.usable] = np.cos(
+            np.outer(range(n_parts), np.arange(size) + 0.5) * np.pi / size
+        )
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
     def playable(self, patterns: Array) -> np.ndarray:

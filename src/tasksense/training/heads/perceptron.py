@@ -23,7 +23,9 @@ class PerceptronHead:
     `pruning` shrinks each reading's weights together, so that those of no use reach zero.
     """
 
-    def __init__(self, sizes: tuple[int, ...], parameters: Array, pruning: float, recipe: Recipe) -> None:
+    def __init__(
+        self, sizes: tuple[int, ...], parameters: Array, pruning: float, recipe: Recipe
+    ) -> None:
         self.sizes, self.parameters, self.pruning, self.recipe = sizes, parameters, pruning, recipe
         self.pace = recipe.perceptron_pace
         self.layers, self._adam = _layers(parameters, sizes), Adam(parameters)

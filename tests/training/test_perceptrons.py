@@ -1,0 +1,110 @@
+"""The larger rule, on images of strokes that Gaussians model badly."""
+
+from copy import copy
+
+import numpy as np
+import pytest
+
+from tasksense import CompressiveClassifier, InputError, Instrument, load, plan
+from tasksense.training import trainer
+
+SIDE = 10
+
+
+def strokes(count, seed):
+    """A short stroke anywhere in the picture. Its class is its angle, in 24 sectors that take turns."""
+    rng = np.random.default_rng(seed)
+    angles, centres = rng.uniform(0, np.pi, (count, 1)), rng.uniform(3, 6, (2, count, 1))
+    down, across = np.indices((SIDE, SIDE)).reshape(2, 1, -1) - centres
+    along = down * np.cos(angles) + across * np.sin(angles)
+    beside = across * np.cos(angles) - down * np.sin(angles)
+    X = np.exp(-((along / 3) ** 2) - (beside / 1.2) ** 2) * rng.uniform(0.5, 1.5, (count, 1))
+    return X, (angles[:, 0] * 24 // np.pi).astype(int) % 3
+
+
+DATA, NEW = strokes(4000, 0), strokes(4000, 1)
+QUIET = Instrument(noise_variance=1e-4)
+
+
+def fitted(instrument=QUIET, **settings):
+    study = CompressiveClassifier(14, instrument, 0, **settings).study(*DATA)
+    return study.fit(effort=0.5)
+
+
+@pytest.fixture(scope="module")
+def network():
+    return fitted()
+
+
+@pytest.mark.parametrize(
+    "instrument",
+    [QUIET, Instrument("binary", shot_noise=True, photons=1e6), Instrument("select", 1e-4)],
+    ids=lambda instrument: instrument.patterns,
+)
+def test_it_is_taken_where_it_beats_the_mixtures(instrument, monkeypatch):
+    larger = fitted(instrument)
+    monkeypatch.setattr(trainer, "best_perceptron", lambda *_: None)
+    assert larger.rule_.scores.kind == "perceptron"
+    assert 1 - larger.score(*NEW) < 0.8 * (1 - fitted(instrument).score(*NEW))
+
+
+def test_it_is_not_taken_for_gaussian_classes():
+    y = np.arange(4000) % 3
+    X = np.random.default_rng(0).normal(size=(4000, 20)) + 2 * np.eye(3, 20)[y]
+    assert CompressiveClassifier(14, QUIET, 0).fit(X, y).rule_.scores.kind == "components"
+
+
+def test_it_is_calibrated_and_rejects_only_absurd_readings(network):
+    readings = network.sensor_.read(NEW[0], 0)
+    shares = network.predict_proba_readings(readings)
+    right = np.mean(shares.argmax(axis=1) == NEW[1])
+    assert shares.max(axis=1).mean() == pytest.approx(right, abs=0.025)
+    assert np.mean(network.predict_readings(readings) == -1) < 0.001
+    assert (network.predict_readings(1000 * readings) == -1).all()
+
+
+def test_it_is_saved_whole_and_repeats_on_any_number_of_cores(network, tmp_path, monkeypatch):
+    network.save(tmp_path / "model.npz")
+    expected = network.predict_proba(NEW[0])
+    np.testing.assert_array_equal(load(tmp_path / "model.npz").predict_proba(NEW[0]), expected)
+    monkeypatch.setattr("tasksense.core.jit.thread_count", lambda: 1)
+    np.testing.assert_array_equal(fitted().predict_proba(NEW[0]), expected)
+
+
+def test_it_follows_priors_and_costs(network):
+    def missed(classifier, label):
+        return np.mean(classifier.predict(NEW[0][NEW[1] == label]) != label)
+
+    wary = fitted(costs=[[0, 20, 20], [1, 0, 1], [1, 1, 0]], false_rejection=0.01)
+    without = fitted(priors=[0.8, 0.2, 0])
+    assert {wary.rule_.scores.kind, without.rule_.scores.kind} == {"perceptron"}
+    decisions = wary.predict(NEW[0])
+    assert np.mean(decisions == -1) == pytest.approx(0.01, abs=0.008)
+    assert np.mean(decisions[NEW[1] == 0] > 0) < missed(network, 0) / 2
+    assert missed(without, 2) == 1
+    assert missed(without, 0) < missed(network, 0) / 2
+
+
+def test_it_is_recalibrated(network):
+    built = network.sensor_.read(NEW[0], 0) * np.resize([0.8, 1.2], 14) + 0.3
+    before = np.mean(network.predict_readings(built) != NEW[1])
+    mended = copy(network).recalibrate(built[:2000], NEW[1][:2000])
+    assert np.mean(mended.predict_readings(built[2000:]) != NEW[1][2000:]) < before / 2
+
+
+def test_a_plan_keeps_its_promise_with_it():
+    settings = {"solve_for": "noise", "n_measurements": 14, "baselines": (), "effort": 0.15}
+    found = plan(*DATA, 0.25, QUIET, random_state=0, n_folds=2, **settings)
+    assert 1 - found.classifier.score(*NEW) < 0.25
+
+
+@pytest.mark.parametrize("false_rejection", [None, 0.05])
+@pytest.mark.parametrize("cap", [750, 2500])
+def test_a_cap_holds_for_the_rule_and_its_gate(cap, false_rejection):
+    capped = fitted(max_parameters=cap, false_rejection=false_rejection)
+    assert cap / 3 < capped.rule_.n_parameters <= cap
+
+
+def test_a_cap_below_the_smallest_rule_is_refused_with_its_size():
+    with pytest.raises(InputError, match="has 374 parameters"):
+        fitted(max_parameters=373)
