@@ -120,3 +120,20 @@ def test_no_output_replaces_an_input(cli, trees, readings, tmp_path):
     ):
         assert "the input" in cli.refuse(*words, "-o", output)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_folder_of_spectra_from_design_to_labels(cli, trees, tmp_path):
+    for index, (label, signal) in enumerate(zip(np.arange(60) % 3, trees.X, strict=True)):
+        folder = tmp_path / ("new" if index >= 54 else f"known/tree{label}")
+        folder.mkdir(parents=True, exist_ok=True)
+        axis = trees.wavelengths + index % 5
+        rows = np.column_stack([axis, 1e4 / axis, signal, signal + 3])[:: (-1) ** index]
+        cli.write(folder / f"{index}.csv", ["nm", "cm-1", "Reflectance", "Absorbance"], rows)
+    model, labels = tmp_path / "model.npz", tmp_path / "labels.csv"
+    design = ("design", tmp_path / "known", "-m", 2, "-o", model, "--snr-db", 30, "--no-compare")
+    assert "--axis" in cli.refuse(*design)
+    settled = ("--axis", "nm", "--signal", "reflectance")
+    assert cli.succeed(*design, *settled)["data"]["class_counts"] == [18, 18, 18]
+    cli.succeed("classify", model, tmp_path / "new", "--signals", "-o", labels, *settled)
+    expected = [{"id": f"{index}.csv", "label": f"tree{index % 3}"} for index in range(54, 60)]
+    assert cli.read(labels) == expected

@@ -1,4 +1,5 @@
 import io
+import struct
 import zipfile
 
 import h5py
@@ -244,3 +245,66 @@ def test_matlab_images_are_read_down_their_columns(tmp_path, shape):
     for name in ("rows.mat", "columns.mat", "stack.mat"):
         data = read_data(tmp_path / name)
         np.testing.assert_array_equal(data.X.reshape(-1, *data.image_shape), images)
+
+
+def test_a_header_without_a_byte_order_is_little_endian(tmp_path):
+    header = save_envi(tmp_path, byteorder=0)
+    header.write_text(header.read_text().replace("byte order = 0\n", ""))
+    np.testing.assert_array_equal(read_data(header).X, X)
+    assert "little-endian" in read_data(header).describe()
+
+
+@pytest.mark.parametrize(
+    ("form", "has_axis"),
+    [("{w}", True), ("{w} Nanometers", True), ("Band {n} ({w} nm)", True), ("Band {n}", False)],
+)
+def test_wavelengths_in_band_names(tmp_path, form, has_axis):
+    axis = [450.5 + 20 * band for band in range(6)]
+    names = [form.format(n=n + 1, w=w) for n, w in enumerate(axis)]
+    found = read_data(save_envi(tmp_path, fields={"band names": names})).wavelengths
+    assert (None if found is None else found.tolist()) == (axis if has_axis else None)
+
+
+def test_a_header_from_windows(tmp_path):
+    header = save_envi(tmp_path, fields={"wavelength units": "µm"})
+    for encoding in ("cp1252", "utf-8-sig"):
+        (tmp_path / "cube.img.hdr").write_bytes(header.read_text().encode(encoding))
+        assert read_data(tmp_path / "cube.img").axis_unit == "µm"
+
+
+def matlab_object(name, kind):
+    """A variable as MATLAB saves a string or a datetime: a reference to an opaque object."""
+
+    def element(code, body):
+        return struct.pack("<II", code, len(body)) + body + bytes(-len(body) % 8)
+
+    def matrix(of_class, *parts):
+        return element(14, element(6, struct.pack("<II", of_class, 0)) + b"".join(parts))
+
+    numbers = struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1)
+    inner = matrix(13, element(5, struct.pack("<ii", 6, 1)), element(1, b""), element(6, numbers))
+    return matrix(17, *(element(1, text) for text in (name, b"MCOS", kind)), inner)
+
+
+@pytest.mark.parametrize("kind", [b"string", b"datetime"])
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_an_unrelated_matlab_object_is_passed_over(tmp_path, kind, is_compressed):
+    savemat(tmp_path / "d.mat", {"X": X, "y": Y}, do_compression=is_compressed)
+    with (tmp_path / "d.mat").open("ab") as file:
+        file.write(matlab_object(b"made", kind))
+    data = read_data(tmp_path / "d.mat")
+    np.testing.assert_array_equal(data.X, X)
+    np.testing.assert_array_equal(data.y, Y)
+
+
+def test_formats_and_hidden_sheets_do_not_count(tmp_path):
+    book = openpyxl.Workbook()
+    hidden = book.create_sheet("old")
+    hidden.sheet_state = "hidden"
+    for sheet, rows in ((book.active, X[:4]), (hidden, np.tile(X, (5, 2)))):
+        for row in rows.astype(float).tolist():
+            sheet.append(row)
+    book.active["AO1048576"].font = openpyxl.styles.Font(bold=True)
+    book.save(tmp_path / "d.xlsx")
+    np.testing.assert_allclose(read_data(tmp_path / "d.xlsx").X, X[:4])
+    assert len(read_data(tmp_path / "d.xlsx", sheet="old").X) == 100

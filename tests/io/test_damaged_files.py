@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import openpyxl
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -49,6 +50,10 @@ FILES = {
     "rows.csv": b'T\nid,label,400,410,420\na,oak,0.5,1e3,-2\nb,"red, pine",1.5,2,3\nc,oak,2,1,0\n',
     "columns.csv": b"No;1;2;3\nnm;oak;ash;oak\n400,5;0,1;0,2;0,3\n410;1;2;3\n420;0,5;0,1;7\n",
     "bare.txt": b"# a b c\n0.5 1.5 2.5\n1 2 3\n4 0.1 6\n7 8 0.2\n",
+    "scan.txt": b"Gain;2\nPixel;nm;Dark;Sample\n0;400;1;5\n1;410;2;7\n2;420;1;6\n\nLog\n",
+    "long.txt": b"id,nm,value\na,400,1\na,410,2\na,420,4\na,430,3\nb,400,2\nb,410,5\nb,420,1\nb,430,7\n",
+    "scan.jdx": b"##TITLE=a\n##FIRSTX=400\n##LASTX=420\n##XYDATA=(X++(Y..Y))\n400A0KT\n##END=\n",
+    "cube.tif": saved(lambda file: tifffile.imwrite(file, X.reshape(2, 3, 3), photometric=1)),
     "labels.csv": b"id,label\n" + b"a,oak\nb,ash\n" * 3,
     "cube.hdr": HEADER,
     "data.npy": saved(lambda file: np.save(file, X)),
@@ -89,7 +94,7 @@ def test_truncated_and_altered_files(tmp_path_factory, name, edits, options):
     (folder / name).write_bytes(content)
     X.tofile(folder / "cube.img")
     np.save(folder / "whole.npy", X)
-    for arguments in ([folder / name], [folder / "whole.npy", folder / name]):
+    for arguments in ([folder / name], [folder], [folder / "whole.npy", folder / name]):
         with suppress(InputError):
             data = read_data(*arguments, **options)
             assert np.isfinite(data.X).all() and data.describe()

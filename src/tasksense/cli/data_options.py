@@ -10,7 +10,7 @@ DataPath = Annotated[
     Path,
     Argument(
         metavar="DATA",
-        help="Labelled signals: a table, .npz, .npy, .mat, ENVI file or folder of images.",
+        help="Labelled signals: a table, .npz, .npy, .mat, cube, or folder of spectra or images.",
     ),
 ]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file from `design`.")]
@@ -35,12 +35,27 @@ class FileOptions:
         str | None, Option(metavar="NAME", help="The array to read in a .mat or .npz file.")
     ] = None
     ignore: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column, or files of a folder, to leave out. Repeatable."),
     ] = None
     keep: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="A feature that looks like an identifier. Repeatable."),
     ] = None
+    axis: Annotated[
+        str | None, Option(metavar="COLUMN", help="The wavelengths, where there are several axes.")
+    ] = None
+    signal: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="The spectra, beside raw or dark values. Repeatable."),
+    ] = None
+    lines: Annotated[
+        str | None, Option(metavar="FIRST-LAST", help="The lines that hold the table.")
+    ] = None
+    white: Annotated[
+        str | None, Option(metavar="FILE|none", help="A white reference to divide by.")
+    ] = None
+    dark: Annotated[str | None, Option(metavar="FILE", help="A dark reference to subtract.")] = None
 
     def keywords(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}

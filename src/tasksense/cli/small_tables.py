@@ -6,10 +6,11 @@ import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.core.errors import InputError
-from tasksense.io.cells import clean, number
-from tasksense.io.grid import Row, is_remark, open_grid
+from tasksense.io.cells import clean, is_remark, number
+from tasksense.io.grid import open_grid
 from tasksense.io.limits import existing
-from tasksense.io.options import Options
+from tasksense.io.margins import Row
+from tasksense.io.options import Request
 from tasksense.io.wording import names_of, quoted
 
 _MOST_BYTES = 2**25
@@ -17,7 +18,7 @@ _MOST_BYTES = 2**25
 
 def read_costs(path: Path, classes: list[str]) -> Array:
     """(L, L). Both sides are matched by name, so that the order in the file does not matter."""
-    (_, heading), rows, decimal = _read(path)
+    heading, rows, decimal = _read(path)
     columns = [[row.cells[at] for row in rows] for at in range(len(heading))]
     side = next((at for at, cells in enumerate(columns) if _places(cells, classes)), 0)
     down = class_order(columns[side], classes, f"The first column of {path.name}")
@@ -29,7 +30,7 @@ def read_costs(path: Path, classes: list[str]) -> Array:
 
 def read_calibration(path: Path) -> Array:
     """(k, 2) mirror columns and their wavelengths, told apart by their headings."""
-    (_, heading), rows, decimal = _read(path)
+    heading, rows, decimal = _read(path)
     found = [
         [at for at, name in enumerate(heading) if word in name.lower()]
         for word in ("column", "wave")
@@ -59,22 +60,13 @@ def _places(given: list[str], classes: list[str]) -> list[int]:
     return []
 
 
-def _read(path: Path) -> tuple[Row, list[Row], str]:
+def _read(path: Path) -> tuple[list[str], list[Row], str]:
     """The headings, the rows below them, and the decimal mark."""
     if not existing(path).is_file() or path.stat().st_size > _MOST_BYTES:
         raise InputError(f"{path} must be a table of at most {_MOST_BYTES // 2**20} MiB. Check it.")
-    grid = open_grid(path, Options())
-    heading = grid.head[0]
-    with grid.open() as file:
-        rows = [
-            Row(line, cells + [""] * (grid.width - len(cells)))
-            for line, cells in grid.split(grid.lines(file))
-            if line > heading.line and any(map(str.strip, cells)) and not is_remark(cells)
-        ]
-    for line, cells in rows:
-        if any(map(str.strip, cells[grid.width :])):
-            raise InputError(f"{path.name}, line {line}, has more cells than the other lines.")
-    return heading, rows, grid.decimal
+    grid = open_grid(path, Request())
+    heading, *rows = grid.rows()
+    return heading.cells, [row for row in rows if not is_remark(row.cells)], grid.decimal
 
 
 def _numbers(rows: list[Row], columns: list[int], decimal: str, path: Path) -> Array:

@@ -1,258 +1,217 @@
-"""The rows below a table's headings, in parts of bounded size.
+"""A table's rows, in parts of bounded size.
 
 pandas parses a part that holds nothing but plain rows. Any other part is read cell by cell,
-which skips blank lines and remarks, and names the line of what is wrong.
+which skips remarks and what follows the table, and names the line of what is wrong.
 """
 
 import io
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from operator import eq
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tasksense.core.arrays import Array, Indices
-from tasksense.core.errors import InputError
-from tasksense.io.cells import clean, is_text, is_total, number
-from tasksense.io.grid import Grid, Row, is_remark
+from tasksense.io.cells import NUMBER, TEXT, clean, is_remark, is_total, kind, number, span
+from tasksense.io.grid import Grid, read_lines
+from tasksense.io.headings import LABEL, describes_samples, means, places
 from tasksense.io.limits import MAX_LOADED_BYTES, check_loadable
-from tasksense.io.text import not_text
-from tasksense.io.wording import counted, listing, quoted
+from tasksense.io.margins import Row, is_setting, miscount
+from tasksense.io.options import Request
+from tasksense.io.table import Table
+from tasksense.io.text import decoding
+from tasksense.io.wording import listing
 
 PART_CHARACTERS = 2**23
 _LEAST_FOR_PANDAS = 2**16
 _WIDE = 64
 
 
-@dataclass(frozen=True)
-class Part:
-    values: Array  # (rows, number columns)
-    texts: NDArray[Any]  # (rows, text columns)
-    lines: Indices | None = None
-
-
-@dataclass
 class Body:
-    """How to read the rows from `first_line` on, and what was met there besides samples.
+    """Reads a grid's table. `skipped` lists the lines that were no part of it."""
 
-    Rows whose first text column `sets_aside` accepts go to `aside`. With `keeps_gaps`, a row of
-    bare separators between samples is a sample without values.
-    """
+    def __init__(self, grid: Grid, request: Request) -> None:
+        self.grid, self.request, self.skipped = grid, request, list[int]()
+        self._top = grid.head[: grid.n_headings + 4]  # rows that may yet prove to be headings
+        self._end: Row | None = None  # the first row below the table
+        above, block = grid.head[: grid.n_headings or 1], grid.head[grid.n_headings :]
+        self._headings = [row.cells for row in above if TEXT in row.kinds]
+        self._words = set(np.flatnonzero(np.sum([row.kinds for row in block], axis=0) < 0).tolist())
+        # Labels and identifiers stay as typed, also where they look like numbers.
+        self._texts = set(self._words)
+        if any(number(c := row.cells[0], grid.decimal) is None or c[:2] == "00" for row in block):
+            self._texts.add(0)
+        for row in grid.head[: grid.n_headings + 1]:
+            words, is_axis = np.flatnonzero(np.equal(row.kinds, TEXT)).tolist(), sum(row.kinds) > 0
+            self._texts.update(at for at in words if is_axis or describes_samples(row.cells[at]))
+            self._texts.update(places([*request.wanted, *request.ignore], row.cells))
 
-    grid: Grid
-    first_line: int
-    text_columns: Sequence[int]
-    heading: Sequence[str] = ()
-    sets_aside: Callable[[str], bool] | None = None
-    keeps_gaps: bool = False
-    aside: list[Row] = field(default_factory=list)
-    skipped: list[int] = field(default_factory=list)
+    def parts(self) -> Iterator[Table]:
+        """The first part starts with the headings."""
+        self.skipped, self._end = [], None
+        top, line = self._first_rows()
+        for text, is_last in self._pieces(line):
+            frame, rows = None, top
+            if len(text) > _LEAST_FOR_PANDAS and "\0" not in text and self._end is None:
+                frame = self._parse_plain(io.BytesIO(text.encode()), low_memory=False)
+            if frame is None or len(frame) != text.count("\n"):
+                frame, rows = None, [*top, *self._rows(self.grid.split(io.StringIO(text), line))]
+                self._drop_last(rows if is_last else [])
+            if rows or frame is not None:
+                yield self._table(rows, frame, line)
+            top, line = [], line + text.count("\n")
 
-    @cached_property
-    def number_columns(self) -> list[int]:
-        return sorted(set(range(self.grid.width)) - set(self.text_columns))
-
-    def parts(self) -> Iterator[Part]:
-        self.aside, self.skipped = [], []
-        line, is_empty = self.first_line, True
-        for text, is_last in self._texts():
-            n_lines = text.count("\n")
-            part = None
-            if len(text) > _LEAST_FOR_PANDAS and "\0" not in text:
-                part = self._parse_plain(io.BytesIO(text.encode()), low_memory=False)
-            if part is not None and len(part.values) == n_lines:
-                part = replace(part, lines=np.arange(line, line + n_lines))
-            else:
-                part = self._parse_cells(text, line, is_last)
-            line += n_lines
-            if len(part.values):
-                is_empty = False
-                yield part
-        if is_empty:
-            raise InputError(f"{self.grid.name} has no rows of numbers. Check that it is complete.")
-
-    def whole(self) -> Part:
-        """All rows. A plain file goes to pandas in one piece, which it can share among threads."""
-        path = self.grid.path
-        if path is not None and _LEAST_FOR_PANDAS < path.stat().st_size < MAX_LOADED_BYTES / 4:
-            # pandas counts records where we count lines, and the two agree on one-line headings.
-            above = [row.cells for row in self.grid.head if row.line < self.first_line]
-            if not any("\n" in cell for cells in above for cell in cells):
-                part = self._parse_plain(
-                    path, skiprows=self.first_line - 1, encoding=self.grid.encoding
-                )
-                if part is not None and self._starts_right(part):
-                    return part
-        parts: list[Part] = []
-        size = 0
+    def whole(self) -> Table:
+        """A plain file goes to pandas in one piece, which it can share among threads."""
+        path, (top, line) = self.grid.path, self._first_rows()
+        if path and _LEAST_FOR_PANDAS < path.stat().st_size < MAX_LOADED_BYTES / 4:
+            # pandas skips records where we count lines, and only an open quote parts the two.
+            with self.grid.open() as file:
+                is_plain = not any(text.count('"') % 2 for text in islice(file, line - 1))
+            if is_plain and self._end is None:
+                frame = self._parse_plain(path, skiprows=line - 1, encoding=self.grid.encoding)
+                if frame is not None:
+                    return self._table(top, frame, line)
+        parts: list[Table] = []
         for part in self.parts():
             parts.append(part)
-            size += part.values.size
-            check_loadable(self.grid.name, [size])
-        return Part(
-            np.concatenate([part.values for part in parts]),
-            np.concatenate([part.texts for part in parts]),
-            np.concatenate([part.lines for part in parts if part.lines is not None]),
-        )
-
-    def _starts_right(self, part: Part) -> bool:
-        cells = next(row.cells for row in self.grid.head if row.line == self.first_line)
-        first = [number(cells[column], self.grid.decimal) for column in self.number_columns]
-        return np.allclose(np.array(first, dtype=float), part.values[0], 1e-9, 0, equal_nan=True)
+            check_loadable(self.grid.name, [sum(part.numbers.size for part in parts)])
+        return parts[0].followed_by(parts[1:]) if parts[1:] else parts[0]
 
     def notes(self) -> list[str]:
-        lines = listing(sorted(self.skipped))
-        return [f"found no sample on line {lines} and skipped it"] if lines else []
+        skipped = f"skipped the text on line {listing(sorted(set(self.skipped)))}"
+        return self.grid.notes + [skipped] * bool(self.skipped)
 
-    def _texts(self) -> Iterator[tuple[str, bool]]:
+    def _first_rows(self) -> tuple[list[Row], int]:
+        """The rows at the top, and the line that follows them."""
+        grid, tidy = self.grid, self.grid.head[: self.grid.n_headings + 1]
+        with grid.open() as file:
+            rows = []
+            for row in grid.split(chain(read_lines(file, grid.name), ["\n"])):
+                if row.line > self._top[-1].line:
+                    break
+                rows += [row] * (row.line > tidy[-1].line)
+        return [*tidy, *self._rows(rows)], row.line + (row.line == self._top[-1].line)
+
+    def _pieces(self, line: int) -> Iterator[tuple[str, bool]]:
         # pandas spends time on each column of a part, so wide tables get longer parts.
         size = min(max(PART_CHARACTERS, 2**12 * self.grid.width), 8 * PART_CHARACTERS)
-        with self.grid.open() as file:
-            lines = self.grid.lines(file)
-            for _ in islice(lines, self.first_line - 1):
-                pass
-            try:
-                text = next(lines, "") + file.read(size)
-                while text:
-                    text += "" if text.endswith("\n") else next(lines, "")
-                    if '"' in text and text.count('"') % 2:  # a line break inside quotes
-                        text += _to_closing_quote(lines)
-                    following = file.read(size)
-                    yield (text, False) if following.strip() else (text.rstrip("\n") + "\n", True)
-                    text = following
-            except UnicodeError as error:
-                raise not_text(self.grid.name, error) from error
+        with self.grid.open() as file, decoding(self.grid.name):
+            lines = read_lines(file, self.grid.name)
+            text = next(islice(lines, line - 1, None), "\n") + file.read(size)
+            while text:
+                text += "" if text.endswith("\n") else next(lines, "")
+                is_quoted = '"' in text and text.count('"') % 2
+                for more in islice(lines, 100 if is_quoted else 0):  # a line break inside quotes
+                    text += more
+                    if more.count('"') % 2:
+                        break
+                following = file.read(size)
+                yield (text, False) if following.strip() else (text.rstrip("\n") + "\n", True)
+                text = following
 
-    def _parse_plain(self, source: Path | io.BytesIO, **more: Any) -> Part | None:
-        """The rows of `source` by pandas, or None unless all are full rows of samples."""
+    def _parse_plain(self, source: Path | io.BytesIO, **more: Any) -> Any:
+        """The rows of `source` as a data frame, or None unless all are full rows of samples."""
         import pandas as pd
 
-        grid = self.grid
+        grid, texts = self.grid, sorted(self._texts)
         # Given types, pandas spends time on every column; given converters, on every row.
         if grid.width > _WIDE:
-            more["converters"] = dict.fromkeys(self.text_columns, str)
+            more["converters"] = dict.fromkeys(texts, str)
         else:
-            more["dtype"] = dict.fromkeys(self.text_columns, object)
+            more["dtype"] = dict.fromkeys(texts, object)
+        more |= {"keep_default_na": False, "na_values": ["", "nan", "NaN", "NA"], "header": None}
+        sep = r"\s+" if grid.separator == " " else grid.separator
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-                frame = pd.read_csv(
-                    source,
-                    sep=r"\s+" if grid.separator == " " else grid.separator,
-                    decimal=grid.decimal,
-                    header=None,
-                    keep_default_na=False,
-                    na_values=["", "nan", "NaN", "NA"],
-                    compression=None,
-                    **more,
-                )
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                frame = pd.read_csv(source, sep=sep, decimal=grid.decimal, compression=None, **more)
         except (ValueError, IndexError, OverflowError):
             return None
-        if frame.shape[1] < grid.width:
+        extras = frame.columns[grid.width :]
+        if frame.shape[1] < grid.width or any(frame.pop(at).notna().any() for at in extras):
             return None
-        if any(frame.pop(extra).notna().any() for extra in frame.columns[grid.width :]):
-            return None
-        if grid.width - 1 not in self.text_columns and frame[grid.width - 1].isna().any():
-            return None  # to pandas a short row looks like this, or like one without text
-        texts = frame.iloc[:, list(self.text_columns)].to_numpy(object)
-        for column in self.text_columns:
-            del frame[column]  # picking the others would copy them one by one
-        if any(dtype.kind not in "iuf" for dtype in set(frame.dtypes)):
-            return None
-        part = Part(frame.to_numpy(float), texts)
-        return part if self._only_samples(part) else None
+        for at in texts:  # a short row, "NA" or a quote misread, a heading, or totals
+            entries = pd.unique(frame[at]).tolist()
+            is_odd = not all(isinstance(c, str) and c.lstrip()[:1] not in '"#' for c in entries)
+            is_heading = at == texts[0] and any(cells[at] in entries for cells in self._headings)
+            if is_odd or is_heading or is_total(entries[-1:]):
+                return None
+        is_short = frame[grid.width - 1].isna().any()
+        is_numeric = all(dtype.kind in "iuf" for dtype in set(frame.dtypes.drop(texts)))
+        return frame if is_numeric and not is_short else None
 
-    def _only_samples(self, part: Part) -> bool:
-        import pandas as pd
+    def _table(self, rows: list[Row], frame: Any, line: int) -> Table:
+        """The rows, and below them those of `frame`, which starts at `line`."""
+        grid, n_more = self.grid, 0 if frame is None else len(frame)
+        numbers = np.empty((len(rows) + n_more, grid.width), order="F")
+        kept, word_rows = {}, set()
+        for at, row in enumerate(rows):
+            numbers[at] = values = [number(cell, grid.decimal) for cell in row.cells]
+            is_dirty = values.count(None) > sum(values[column] is None for column in self._words)
+            caption = row.cells[0]
+            is_labels = caption in self.request.wanted or (
+                caption.isalpha() and means(LABEL, caption)
+            )
+            if is_dirty or is_labels or row.line <= self._top[-1].line:
+                kept[at] = np.array([*map(clean, row.cells)], dtype=object)
+            if is_dirty and np.delete(row.kinds, [*self._words]).sum() <= 0:
+                word_rows.add(at)
+        columns = {at: np.array([clean(r.cells[at]) for r in rows], object) for at in self._texts}
+        for at, column in frame.items() if n_more else ():
+            cells = column.to_numpy()
+            if at in self._texts:
+                columns[at] = np.concatenate([columns[at], cells])
+                cells = np.nan if at in self._words else [number(c, grid.decimal) for c in cells]
+            numbers[len(rows) :, at] = cells
+        lines = np.r_[[row.line for row in rows], line : line + n_more].astype(np.intp)
+        return Table(grid.name, grid.decimal, numbers, kept, columns, word_rows, self._words, lines)
 
-        kinds = [pd.unique(column).tolist() for column in part.texts.T]
-        if not all(isinstance(cell, str) and cell for cells in kinds for cell in cells):
-            return False  # a short row, or a label such as "NA" taken for a missing value
-        if any(cell.lstrip().startswith('"') for cells in kinds for cell in cells):
-            return False  # a quote after a space; skipping spaces would slow every file by a fifth
-        if not kinds:
-            return True
-        if is_total(part.texts[-1, 0]):
-            return False
-        if self.sets_aside is not None:
-            return not any(self.sets_aside(clean(cell)) for cell in kinds[0])
-        return not (self.heading and self.heading[self.text_columns[0]] in kinds[0])
-
-    def _parse_cells(self, text: str, line: int, is_last: bool) -> Part:
-        rows = self._sample_rows(list(self.grid.split(io.StringIO(text), line)), is_last)
-        columns = self.number_columns
-        values = np.empty((len(rows), len(columns)))
-        texts = np.empty((len(rows), len(self.text_columns)), dtype=object)
-        for index, row in enumerate(rows):
-            values[index] = self._numbers(row, columns)
-            texts[index] = [row.cells[column] for column in self.text_columns]
-        return Part(values, texts, np.array([row.line for row in rows], dtype=np.intp))
-
-    def _sample_rows(self, rows: list[Row], is_last: bool) -> list[Row]:
-        if is_last:
-            self._drop_footer(rows)
-        width, samples = self.grid.width, []
-        repeats_heading = any(map(is_text, self.heading))
+    def _rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The table ends at a line that is nothing like its rows, and no such row may follow."""
+        width, block, follows_gap = self.grid.width, self.grid.block, False
         for row in rows:
             cells = row.cells
-            if not any(map(str.strip, cells)):
-                if self.keeps_gaps and len(cells) >= width and (width > 1 or cells == [""]):
-                    samples.append(row)
-                elif self.keeps_gaps and width == 1:  # perhaps a lost reading, so it is reported
-                    self.skipped.append(row.line)
-            elif is_remark(cells) or (repeats_heading and self._is_heading(cells)):
+            # Notes may stand to the right, but a separator may also have split a cell.
+            extra = kind(cells[width]) if span(cells[width : width + 1]) else None
+            fits = len(cells) >= width and (
+                extra is None or (extra == TEXT and width - 1 not in self._words)
+            )
+            if not span(cells):
+                self.skipped += [row.line] * (width == 1 and not fits)  # perhaps a lost reading
+                yield from [Row(row.line, [""] * width)] * (fits and self._end is None)
+            elif is_remark(cells) or self._is_heading(cells):
                 self.skipped.append(row.line)
-            elif len(cells) < width or any(map(str.strip, cells[width:])):
-                raise InputError(
-                    f"{self.grid.name}, line {row.line}, has {counted(len(cells), 'cell')}, but"
-                    f" the table has {width}. Complete or remove it; quote text with separators."
-                )
-            elif self.sets_aside is not None and self.sets_aside(
-                clean(cells[self.text_columns[0]])
-            ):
-                self.aside.append(row)
+            elif fits and self._end is None:
+                yield row.padded(width)
+            elif block.holds(row) if self._end else self._is_damaged(row, follows_gap):
+                raise miscount(self.grid.name, self._end or row, width)
             else:
-                samples.append(row)
-        return samples
+                self._end = self._end or row
+                self.skipped.append(row.line)
+            follows_gap = not span(cells)
 
     def _is_heading(self, cells: list[str]) -> bool:
-        return all(clean(cell) == name for cell, name in zip(cells, self.heading, strict=False))
+        return any(all(map(eq, map(clean, cells), heading)) for heading in self._headings)
 
-    def _drop_footer(self, rows: list[Row]) -> None:
-        while rows:
-            filled = [cell.strip() for cell in rows[-1].cells if cell.strip()]
-            if filled:
-                first = rows[-1].cells[0]
-                is_note = len(rows[-1].cells) == 1 < self.grid.width and is_text(first)
-                is_summary = is_total(filled[0]) and not any(
-                    row.cells[:1] == [first] for row in rows[:-1]
-                )
-                if not (is_note or is_summary):
-                    return
-                self.skipped.append(rows[-1].line)
-            rows.pop()
+    def _is_damaged(self, row: Row, follows_gap: bool) -> bool:
+        """Whether a row of another length is a sample all the same, and no note below the table."""
+        starts_alike = NUMBER in row.kinds and (row.kinds[0] == TEXT) == (0 in self._words)
+        is_cut = starts_alike and not follows_gap and TEXT not in row.kinds[1:]
+        is_cut &= not self._is_setting(row)
+        return (sum(row.kinds) > 0 or is_cut) and not is_total(row.cells)
 
-    def _numbers(self, row: Row, columns: list[int]) -> list[float | None]:
-        values = [number(row.cells[column], self.grid.decimal) for column in columns]
-        if None in values:
-            column = columns[values.index(None)]
-            raise InputError(
-                f"{self.grid.name}, line {row.line}, column {column + 1}:"
-                f" {quoted(row.cells[column])} is not a plain number. Correct it, or settle how"
-                " the table is read with --label, --ignore, --header, --layout or --decimal."
+    def _is_setting(self, row: Row) -> bool:
+        return is_setting(row) and self.grid.block.reach > 2 and self.request.purpose != "readings"
+
+    def _drop_last(self, rows: list[Row]) -> None:
+        """Empty rows, totals and settings. A class may be called "average", but then it recurs."""
+        while len(rows) > 1:
+            cells = rows[-1].cells
+            is_sum = is_total(cells) and all(
+                row.cells[0] != (cells[0] or None) for row in rows[:-1]
             )
-        return values
-
-
-def _to_closing_quote(lines: Iterator[str]) -> str:
-    text = ""
-    for line in islice(lines, 100):
-        text += line
-        if line.count('"') % 2:
-            break
-    return text
+            if span(cells) and not (is_sum or self._is_setting(rows[-1])):
+                return
+            self.skipped += [rows.pop().line][: span(cells)]

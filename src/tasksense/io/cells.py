@@ -27,8 +27,10 @@ _TO_PLAIN = {
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 _DRESSED_NUMBER = re.compile(r"[(<>$€£+\-−]?\d[\d.,]*\s?[)%€-]?")
 _EITHER_MARK = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
-_CLEAR_LEAD = 100  # cells that prove one decimal mark, beyond those that prove the other
 _BELOW_THOUSAND = re.compile(r"-?\d{2,3}")
+
+
+NUMBER, MISSING, TEXT = 1, 0, -1  # so that a sum below 0 means mostly text
 
 
 def clean(cell: str) -> str:
@@ -55,45 +57,36 @@ def number(cell: str, decimal: str = ".") -> float | None:
     return math.nan if text in _MISSING or _SHEET_ERROR.fullmatch(text) else None
 
 
-def is_number(cell: str) -> bool:
-    """Whether a cell is a number in any notation, even one that `number` then refuses."""
+def kind(cell: str) -> int:
+    """A cell is a NUMBER in any notation, even one that `number` then refuses."""
     value = number(cell)
     if value is not None:
-        return not math.isnan(value)
-    return number(cell, ",") is not None or bool(_DRESSED_NUMBER.fullmatch(cell.strip()))
+        return MISSING if math.isnan(value) else NUMBER
+    is_number = number(cell, ",") is not None or _DRESSED_NUMBER.fullmatch(cell.strip())
+    return NUMBER if is_number else TEXT
 
 
-def is_text(cell: str) -> bool:
-    return number(cell) is None and not is_number(cell)
+def is_total(cells: Sequence[str]) -> bool:
+    return _TOTAL.fullmatch(next(filter(None, map(str.strip, cells)), "")) is not None
 
 
-def is_total(cell: str) -> bool:
-    return _TOTAL.fullmatch(cell.strip()) is not None
+def is_remark(cells: Sequence[str]) -> bool:
+    """Whether a row is a comment or a code fence, with no numbers beside it."""
+    is_marked = cells[0].lstrip().startswith(("#", "```", ">>")) and kind(cells[0]) == TEXT
+    return is_marked and NUMBER not in map(kind, cells)
 
 
-def mostly_text(cells: Sequence[str]) -> bool:
-    """Whether text outnumbers numbers, among at most about fifty evenly spread cells."""
-    spread = cells[:: max(1, len(cells) // 25)]
-    lead = 0
-    for left, cell in zip(range(len(spread), 0, -1), spread, strict=True):
-        if lead > left or lead + left <= 0:
-            break
-        lead += -1 if is_number(cell) else is_text(cell)
-    return lead > 0
+def span(cells: Sequence[str]) -> int:
+    """The number of cells up to the last that is filled."""
+    return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
 
 
 def decimal_mark(columns: Sequence[Sequence[str]], separator: str, name: str) -> str:
     """The decimal mark that the cells prove, or an error where 1,234 could be either."""
-    votes = {".": 0, ",": 0}
-    for row in zip(*columns, strict=True):
-        for cell in row:
-            fits = [mark for mark in votes if number(cell, mark) is not None]
-            if len(fits) == 1:
-                votes[fits[0]] += 1
-        if abs(votes["."] - votes[","]) >= _CLEAR_LEAD:
-            break
-    if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
+    marked = [cell for cells in columns for cell in cells if "." in cell or "," in cell]
+    fits = [[mark for mark in ".," if number(cell, mark) is not None] for cell in marked]
+    if votes := [marks[0] for marks in fits if len(marks) == 1]:
+        return max(".,", key=votes.count)
     unsure: dict[str, str] = {}
     beside_hundreds = False
     for cells in columns:

@@ -7,10 +7,11 @@ import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.core.errors import InputError
+from tasksense.io.axes import is_counter, is_ordered
 from tasksense.io.cells import number
 from tasksense.io.limits import MAX_FEATURES, MAX_HEADER_BYTES, check_holds, parsing
 from tasksense.io.source import Source
-from tasksense.io.text import open_text
+from tasksense.io.text import encoding_of
 from tasksense.io.wording import quoted
 
 MAP_FIELDS = (
@@ -20,6 +21,8 @@ MAP_FIELDS = (
 DATA_SUFFIXES = ("", ".img", ".dat", ".sli", ".raw", ".bsq", ".bil", ".bip", ".bin", ".hyspex")
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _STORED_AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # of line, sample, band
+_FIELD = re.compile(r"^([^=\n]*)=[ \t]*(\{[^}]*\}?|.*)", re.M)
+_BAND_NAME = re.compile(r"(?i)^(\d{1,9}\.?\d*)$|(\d{1,9}\.?\d{0,20}) ?(?:[nuµ]m\b|nano|micro|cm-1)")
 _UNITS = {"nanometers": "nm", "micrometers": "µm", "wavenumber": "cm⁻¹", "unknown": ""}
 
 
@@ -27,25 +30,25 @@ class Header:
     """The fields of a .hdr file. Values stay as written, so that map fields can be passed on."""
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
+        path = header_path(path) or path
         self.name = path.name
-        with parsing(path, "an ENVI header"), open_text(path, encoding) as file:
+        with (
+            parsing(path, "an ENVI header"),
+            path.open(encoding=encoding or encoding_of(path)) as file,
+        ):
             text = file.read(MAX_HEADER_BYTES).lstrip("\ufeff \n")
         if not text.upper().startswith("ENVI") or len(text) == MAX_HEADER_BYTES:
             raise InputError(
                 f"{self.name} is not an ENVI header, which starts with the word ENVI and is under"
                 f" {MAX_HEADER_BYTES // 2**20} MiB. Check the file."
             )
-        self.fields: dict[str, str] = {}
-        lines = (line.strip() for line in text.split("\n") if not line.startswith(";"))
-        for line in lines:
-            key, equals, value = line.partition("=")
-            parts = [value.strip()]
-            while parts[0].startswith("{") and "}" not in parts[-1]:
-                if (more := next(lines, None)) is None:
-                    raise self.fault(key.strip(), "has no closing brace")
-                parts.append(more)
-            if equals:
-                self.fields[" ".join(key.lower().split())] = " ".join(parts)
+        self.fields = {
+            " ".join(key.lower().split()): " ".join(map(str.strip, value.split("\n")))
+            for key, value in _FIELD.findall(re.sub(r"\n;.*", "", text))
+        }
+        for key, value in self.fields.items():
+            if value.startswith("{") and "}" not in value:
+                raise self.fault(key, "has no closing brace")
 
     def fault(self, key: str, what: str) -> InputError:
         return InputError(f"In {self.name}, {quoted(key)} {what}. Correct the header.")
@@ -78,8 +81,9 @@ def header_path(path: Path) -> Path | None:
     return next((path.parent / name for name in names if (path.parent / name).is_file()), None)
 
 
-def envi_source(path: Path, header: Header) -> Source:
+def envi_source(path: Path, encoding: str | None) -> Source:
     """The data of `path`, which is the header or the file beside it."""
+    header = Header(path, encoding)
     cube = _mapped(_data_path(path), header)
     if "spectral library" in header.fields.get("file type", "").lower():
         if cube.shape[2] != 1:
@@ -87,10 +91,15 @@ def envi_source(path: Path, header: Header) -> Source:
         source = Source(path.name, cube[:, :, 0], "an ENVI spectral library")
         if len(names := header.items("spectra names")) == len(cube):
             source.fields["spectra names"] = np.array(names, dtype=object)
+        source.label_table = next(filter(Path.is_file, [path.with_suffix(".csv")]), None)
     else:
         source = Source(path.name, cube, "an ENVI cube")
         source.map_fields = {key: header.fields[key] for key in MAP_FIELDS if key in header.fields}
     source.wavelengths = header.numbers("wavelength", source.n_features)
+    if source.wavelengths is None and len(names := header.items("band names")) == source.n_features:
+        source.wavelengths = _wavelengths_in(names)
+    if "byte order" not in header.fields and cube.itemsize > 1:
+        source.notes.append("read as little-endian, since the header gives no byte order")
     unit = header.fields.get("wavelength units", "")
     source.axis_unit = _UNITS.get(unit.lower(), unit) or None
     if (flags := header.numbers("bbl", source.n_features)) is not None:
@@ -101,6 +110,13 @@ def envi_source(path: Path, header: Header) -> Source:
             raise header.fault("data ignore value", "must be one number")
     _calibrate(source, header)
     return source
+
+
+def _wavelengths_in(names: list[str]) -> Array | None:
+    """From band names such as "450.5", "450.5 Nanometers" or "Band 1 (450.5 nm)"."""
+    found = [_BAND_NAME.findall(name) for name in names]
+    values = np.array([float("".join(one[-1])) if one else np.nan for one in found])
+    return values if is_ordered(values) and not is_counter(values) else None
 
 
 def _data_path(path: Path) -> Path:
@@ -123,7 +139,7 @@ def _mapped(path: Path, header: Header) -> np.ndarray:
         raise header.fault("bands", f"is past the limit of {MAX_FEATURES:,}")
     if (kind := _TYPES.get(header.whole("data type", 1))) is None:
         raise header.fault("data type", f"must be a real type, one of {sorted(_TYPES)}")
-    if (order := header.whole("byte order", 0, 0 if kind == "u1" else None)) > 1:
+    if (order := header.whole("byte order", 0, 0)) > 1:
         raise header.fault("byte order", "must be 0 or 1")
     interleave = header.fields.get("interleave", "bsq" if shape[2] == 1 else "").lower()
     if interleave not in _STORED_AXES:

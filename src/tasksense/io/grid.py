@@ -2,19 +2,22 @@
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import TextIO
+
+import numpy as np
 
 from tasksense.core.errors import InputError
-from tasksense.io.cells import clean, decimal_mark, is_number, is_text, mostly_text
-from tasksense.io.headings import IDENTIFIER, means
-from tasksense.io.limits import MAX_FEATURES, MAX_LINE_CHARACTERS
-from tasksense.io.options import Options
-from tasksense.io.text import not_text, open_text
+from tasksense.io.cells import NUMBER, clean, decimal_mark, is_remark, kind, span
+from tasksense.io.limits import MAX_FEATURES, MAX_LINE_CHARACTERS, parsing
+from tasksense.io.margins import Block, Row, find_table, miscount
+from tasksense.io.options import Request
+from tasksense.io.text import decoding, encoding_of
 from tasksense.io.wording import counted
 from tasksense.io.workbook import WORKBOOK_SUFFIXES, sheet_text
 
@@ -23,86 +26,76 @@ _HEAD_CHARACTERS = 100_000
 _LEAST_HEAD_ROWS = 16
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
 @dataclass(frozen=True)
 class Grid:
-    """`head` holds the first rows below any titles, cleaned and padded to `width` cells."""
+    """The table's first rows, of which `n_headings` stand above its block of numbers."""
 
     name: str
     open: Callable[[], TextIO]
     separator: str
     decimal: str
+    block: Block
     head: list[Row]
-    width: int
+    n_headings: int
     notes: list[str]
-    path: Path | None  # of a text file
+    path: Path | None  # if the text is the file's own
     encoding: str | None
 
-    def lines(self, file: TextIO) -> Iterator[str]:
-        return _lines(file, self.name)
+    @property
+    def width(self) -> int:
+        return len(self.head[0].cells)
 
     def split(self, lines: Iterable[str], first_line: int = 1) -> Iterator[Row]:
         return _split(lines, self.separator, self.name, first_line)
 
+    def rows(self) -> list[Row]:
+        """All the rows of a small table, as text."""
+        rows = self.head[:1]
+        with self.open() as file:
+            for row in self.split(read_lines(file, self.name)):
+                line, cells = row.line, row.cells
+                if line <= rows[0].line or not span(cells) or cells[0].startswith("```"):
+                    continue
+                if span(cells) > self.width and not is_remark(cells):
+                    raise miscount(self.name, row, self.width)
+                rows.append(Row(line, list(map(clean, cells))).padded(self.width))
+        return rows
 
-def open_grid(path: Path, options: Options, *, of_labels: bool = False) -> Grid:
-    """Look at the start of a text file or a worksheet. Spaces separate no words `of_labels`."""
+
+def open_grid(path: Path, request: Request) -> Grid:
+    """Look at the start of a text file or a worksheet."""
     opener: Callable[[], TextIO]
-    encoding = None
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        text, notes = sheet_text(path, options.sheet)
-        opener, separator = partial(io.StringIO, text), "\t"
-    else:
-        with open_text(path, options.encoding) as file:
-            encoding = file.encoding
-        notes = [] if encoding.startswith(("utf", "ascii")) else [f"decoded as {encoding}"]
-        opener, separator = partial(open_text, path, encoding), ""
-    with opener() as file:
-        lines = _first_lines(_lines(file, path.name))
-    if "".join(lines)[:2000].count("\0") > 200:
-        raise InputError(
-            f"{path.name} is not a table or another known kind of file. Give CSV, xlsx, ENVI,"
-            " .mat, .npy or .npz; for UTF-16 without a byte-order mark, add --encoding utf-16-le."
-        )
-    separator = separator or _separator(lines, options.decimal, of_labels)
-    rows = [
-        Row(line, list(map(clean, cells))) for line, cells in _split(lines, separator, path.name, 1)
-    ]
-    head = _below_titles([row for row in rows if any(row.cells)], separator, of_labels)
-    if not head:
+    with parsing(path, "text"):
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            text, notes = sheet_text(path, request.sheet)
+            opener, separator, encoding = partial(io.StringIO, text), "\t", None
+        else:
+            encoding, separator = request.encoding or encoding_of(path), ""
+            notes = [] if encoding.startswith("utf") else [f"decoded as {encoding}"]
+            opener = partial(path.open, "r", encoding=encoding)
+        if request.lines is not None:
+            opener, encoding = partial(io.StringIO, _only(request.lines, opener, path.name)), None
+        with opener() as file:
+            lines = list(_head(read_lines(file, path.name)))
+    separator = separator or _separator(lines, request)
+    rows = [Row(r.line, [*map(clean, r.cells)]) for r in _split(lines, separator, path.name)]
+    rows = [row for row in rows if any(row.cells)]
+    if not rows:
         raise InputError(f"{path.name} is empty. Check that it was saved or exported in full.")
-    titles = sum(row.line < head[0].line and row.cells not in ([], [""]) for row in rows)
-    width = _square_up(head, path.name)
-    if width > MAX_FEATURES:
+    if (width := max(len(row.cells) for row in rows)) > MAX_FEATURES:
         raise InputError(f"{path.name} has {width:,} columns, and the limit is {MAX_FEATURES:,}.")
-    decimal = options.decimal or ("." if of_labels else _decimal(head, separator, path.name))
+    block, head, n_headings = find_table(rows, separator, request, path.name)
+    is_words = request.purpose == "labels"
+    decimal = request.decimal or ("." if is_words else _decimal(head, separator, path.name))
+    titles = sum(row.line < head[n_headings].line for row in rows) - n_headings
     notes += [f"skipped {counted(titles, 'title line')}"] * (titles > 0)
     notes += ["decimal commas"] * (decimal == ",")
-    return Grid(
-        path.name,
-        opener,
-        separator,
-        decimal,
-        head,
-        width,
-        notes,
-        path if encoding else None,
-        encoding,
-    )
+    table, own = (block, head, n_headings), path if encoding else None
+    return Grid(path.name, opener, separator, decimal, *table, notes, own, encoding)
 
 
-def is_remark(cells: Sequence[str]) -> bool:
-    """Whether a row is a comment or a code fence, with no numbers beside it."""
-    first = cells[0].strip()
-    return first.startswith(("#", "```")) and is_text(first) and not any(map(is_number, cells[1:]))
-
-
-def _lines(file: TextIO, name: str) -> Iterator[str]:
-    try:
+def read_lines(file: TextIO, name: str) -> Iterator[str]:
+    with decoding(name):
         while line := file.readline(MAX_LINE_CHARACTERS):
             if len(line) == MAX_LINE_CHARACTERS:
                 raise InputError(
@@ -110,23 +103,28 @@ def _lines(file: TextIO, name: str) -> Iterator[str]:
                     " .npy instead."
                 )
             yield line.removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise not_text(name, error) from error
 
 
-def _first_lines(lines: Iterator[str]) -> list[str]:
-    first: list[str] = []
+def _only(lines: str, opener: Callable[[], TextIO], name: str) -> str:
+    """The chosen lines, under their own numbers."""
+    if not (ends := re.fullmatch(r"([1-9]\d{0,7})-(\d{0,12})", str(lines))):
+        raise InputError(f"--lines must be a range such as 12-140 or 12-, not {lines!r}.")
+    above, last = int(ends[1]) - 1, int(ends[2]) if ends[2] else None
+    with opener() as file:
+        return "\n" * above + "".join(islice(read_lines(file, name), above, last))
+
+
+def _head(lines: Iterator[str]) -> Iterator[str]:
     filled = characters = 0
     for line in lines:
-        first.append(line)
+        yield line
         filled += not line.isspace()
         characters += len(line)
         if filled >= _HEAD_LINES or (characters > _HEAD_CHARACTERS and filled >= _LEAST_HEAD_ROWS):
-            break
-    return first
+            return
 
 
-def _split(lines: Iterable[str], separator: str, name: str, first_line: int) -> Iterator[Row]:
+def _split(lines: Iterable[str], separator: str, name: str, first_line: int = 1) -> Iterator[Row]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \n") for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -141,102 +139,39 @@ def _split(lines: Iterable[str], separator: str, name: str, first_line: int) -> 
         ) from error
 
 
-def _separator(lines: list[str], decimal: str | None, of_labels: bool) -> str:
-    """The separator that splits most lines and sets free the most numbers."""
-    sample = [line[:500].strip("\n") for line in lines if not line.isspace()][-30:]
+def _separator(lines: list[str], request: Request) -> str:
+    """The separator that sets free the most numbers, on lines that hold little else."""
+    filled = [line[:500].strip("\n") for line in lines if line.strip()[:2] not in ("", "# ")]
+    sample = filled[:: -max(1, len(filled) // 50)]
 
-    def split(separator: str) -> list[list[str]]:
-        return [next(_split([line], separator, "", 1)).cells for line in sample]
+    def weight(line: str, separator: str) -> tuple[float, bool]:
+        cells = next(_split([line], separator, "")).cells
+        words = [cell for cell in cells if cell.strip()] or [""]
+        numbers = [*map(kind, words)].count(NUMBER)
+        # Spaces also stand within words, and after other separators.
+        is_bare = numbers == len(words) or ("\t" not in line and request.purpose != "labels")
+        if separator == " " and (not is_bare or re.search(r"[,;|]( |$)", line)):
+            return 0, False
+        return numbers**2 / len(words) * (0.95 if separator == " " else 1) + 0.01, len(cells) > 1
 
-    def numbers(separator: str) -> int:
-        return sum(is_number(cell) for row in split(separator) for cell in row)
+    def score(separator: str) -> float:
+        weights = [weight(line, separator) for line in sample]
+        split = sum(weight for weight, is_split in weights if is_split)
+        whole = sum(weight for weight, _ in weights) - split
+        return split + whole if separator == "\t" or 0 < split >= whole else 0
 
-    def splits(separator: str) -> bool:
-        return 2 * sum(len(row) > 1 for row in split(separator)) >= max(1, len(sample))
-
-    candidates = "\t;|" if decimal == "," and not any('"' in line for line in sample) else "\t;|,"
-    best = max(filter(splits, candidates), key=numbers, default="")
-    if best in ("", ",", "\t") and splits(" "):
-        cells = [cell for row in split(" ") for cell in row]
-        if best == "\t":  # tabs and spaces mixed, as in aligned text
-            spaced = any(" " in c.strip() and is_text(c) for c in split(best)[-1][1:-1])
-            better = spaced and all(map(is_number, split(" ")[-1]))
-        else:
-            better = numbers(" ") > (numbers(best) if best else 0) and "," not in cells
-        if better and (not of_labels or all(map(is_number, cells))):
-            return " "
-    return best or "\t"
-
-
-def _usual(sizes: list[int]) -> int:
-    """The size of the rows that hold most of the cells."""
-    counts = Counter(sizes)
-    return max(counts, key=lambda size: (size * counts[size], size))
-
-
-def _below_titles(rows: list[Row], separator: str, of_labels: bool) -> list[Row]:
-    """The rows from the first that is as full as the table's."""
-    if not rows:
-        return rows
-    span = _usual([_span(row.cells) for row in rows[-200:]])
-    for index, row in enumerate(rows):
-        first = next(filter(None, row.cells))
-        below = rows[index + 1].cells if index + 1 < len(rows) else []
-        if first.startswith("#") and not (of_labels or first[1:2].isdigit()) and is_text(first):
-            # NumPy writes its header as the last comment.
-            cells = row.cells[1:] if separator == " " and first == "#" else row.cells
-            if _span(cells) == _span(below) and not below[0].startswith("#"):
-                names = [cells[0].lstrip("# ") or cells[0], *cells[1:]]
-                is_header = _span(cells) > 1 or " " not in names[0]
-                if is_header and not any(name.endswith(":") for name in names[:-1]):
-                    return [Row(row.line, names), *rows[index + 1 :]]
-        elif first.startswith(("```", "sep=")):
-            continue
-        elif not is_text(first) or not _is_title(row.cells, span, below):
-            return rows[index:]
-    return []
-
-
-def _span(cells: list[str]) -> int:
-    return next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 0)
-
-
-def _is_title(cells: list[str], usual_span: int, below: list[str]) -> bool:
-    span = _span(cells)
-    if span == usual_span or span == 1 or 2 * span <= usual_span:
-        return span != usual_span
-    if not mostly_text(cells) or usual_span < span <= len(below):
-        return False
-    # A heading may lack one name: that of the row names, or of the labels.
-    return span != usual_span - 1 or cells[0].endswith(":") or mostly_text(below)
-
-
-def _square_up(head: list[Row], name: str) -> int:
-    """Pad the rows to the table's width, which leaves out columns after a last separator."""
-    width = _usual([len(row.cells) for row in head])
-    while width > 1 and not any(row.cells[width - 1 : width] not in ([], [""]) for row in head):
-        width -= 1
-    first = head[0].cells
-    if _span(first) > width:
-        raise InputError(
-            f"{name}, line {head[0].line}, has {_span(first)} cells, but the lines below have"
-            f" {width}. Correct it; quote text with separators."
-        )
-    if len(first) == width - 1 and len(head) > 1 and not means(IDENTIFIER, first[0]):
-        row_name = head[1].cells[0]
-        if is_text(row_name) or row_name.isdecimal():
-            first.insert(0, "")  # R leaves out the heading of its row names
-    for row in head:
-        row.cells[:] = (row.cells + [""] * width)[:width]
-    return width
+    has_commas = request.decimal != "," or any('"' in line for line in sample)
+    candidates = "\t;|, " if has_commas else "\t;| "
+    is_split = {
+        mark: 2 * sum(mark in line for line in sample) >= len(sample) for mark in candidates
+    }
+    return max(candidates, key=lambda mark: (round(score(mark), 6), is_split[mark]))
 
 
 def _decimal(head: list[Row], separator: str, name: str) -> str:
     # Headings are text to most programs, so they may keep another mark than the values.
-    rows = [row.cells for row in (head[1:] or head)[-100:]]
-    columns = list(zip(*rows, strict=True))
-    spread = columns[1 :: max(1, len(columns) // 20)]
-    for chosen in (spread, columns[:1]):
-        if any("." in cell or "," in cell for column in chosen for cell in column):
-            return decimal_mark(chosen, separator, name)
-    return "," if any("," in cell and is_number(cell) for cell in head[0].cells) else "."
+    columns = np.array([row.cells for row in (head[1:] or head)[-100:]], dtype=object).T
+    for chosen in (columns[1 :: max(1, len(columns) // 20)], columns[:1]):
+        if any(kind(cell) == NUMBER and re.search("[.,]", cell) for cell in chosen.flat):
+            return decimal_mark(chosen.tolist(), separator, name)
+    return "," if any("," in cell and kind(cell) == NUMBER for cell in head[0].cells) else "."

@@ -9,7 +9,10 @@ from functools import lru_cache
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.io.cells import clean, is_number, number
+from tasksense.core.errors import InputError
+from tasksense.io.axes import is_counter, is_ordered
+from tasksense.io.cells import NUMBER, clean, kind, number
+from tasksense.io.wording import names_of, quoted
 
 LABEL = re.compile(r"(class|true)? ?labels?|class(es| ?name| ?id)?|target|category|species|gt")
 GROUP = re.compile(r"groups?( id)?")
@@ -22,14 +25,26 @@ IS_TEST = re.compile(r"is ?test")
 RECORD = re.compile(
     r"date|time(stamp)?( s| ms)?|subject|patient|specimen|batch|replicate|fold|is ?test"
 )
+SETTING = re.compile(
+    r"(.* )?(exposure|integration|gain|averages?|accumulations|laser|operator|instrument|units?"
+    r"|mode|serial|version|temperature|comments?|remarks?)( .*)?"
+)
+WAVELENGTH = re.compile(
+    r"(# )?(wave( ?(length|number)s?)?|wv?l|wn|lambda|λ|wellen(länge|zahl)|raman shift|x axis|nm|um|μm|cm 1"
+    r"|(rel )?1 cm|(nano|micro)met(er|re)s?)( \D.*| 1 cm)?"
+)
 AXIS = re.compile(
-    r"(wave ?(length|number)s?|wl|lambda|λ|(raman )?shift|freq(uency)?|energy|m z|bands?"
-    r"|channels?|features?|nm|um|μm|cm 1)( \D.*| 1 cm)?"
+    rf"{WAVELENGTH.pattern}|(shift|freq(uency)?|energy|m z|bands?|channels?|features?)( \D.*)?"
+)
+PIXEL = re.compile(r"(# )?(pixel|point)s?( (no|nr|number|index|#))?")
+UNIT = re.compile(
+    r"(?i)\[.*\]|\(.*\)|% ?\w?|(ccd )?(counts?|cts)(/s)?|cps|a\.? ?u\.?|arb\w*\.? ?(u\.?|units?)?"
+    r"|abs(orbance)?|(reflect|transmitt)ance|intensity|[nuµ]m|1/cm|cm-1|mv|.*w/.*(nm|sr|m\^?[2²]).*"
 )
 _WITH_UNIT = re.compile(
     r"(?i)(?:(?:nm|wl|wn|wavelength|wavenumber)[ _]?)?(-?[\d.,]+)[ _]?(nm|[uµμ]m|cm-1|cm⁻¹|1/cm)?"
 )
-_NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)(\D*)")
+NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)(\D*)")
 
 
 @lru_cache(maxsize=4096)
@@ -53,10 +68,26 @@ def find(wanted: str, names: Sequence[str]) -> list[int]:
     """Where `wanted` stands: as typed, or failing that in another case or punctuation."""
     exact = [index for index, name in enumerate(names) if name == clean(wanted)]
     word = key(wanted)
-    if exact or not word or is_number(wanted):
+    if exact or not word or kind(wanted) == NUMBER:
         return exact
     word = word.replace(" ", "")
     return [index for index, name in enumerate(names) if key(name).replace(" ", "") == word]
+
+
+def places(names: Sequence[str], titles: Sequence[str], option: str | None = None) -> list[int]:
+    """The columns that headings, numbers from 1, "first" or "last" stand for."""
+    columns = []
+    for name in names:
+        found = find(name, titles)
+        place = {"first": "1", "last": str(len(titles))}.get(name, name.removeprefix("column "))
+        if not found and place.isdecimal() and 1 <= int(place[:9]) <= len(titles):
+            found = [int(place) - 1]
+        if not found and option:
+            raise InputError(
+                f"There is no column {quoted(name)} for {option}. Give one of {names_of(titles)}."
+            )
+        columns += found
+    return columns
 
 
 def position(name: str, decimal: str = ".") -> float:
@@ -82,33 +113,18 @@ def positions(names: Sequence[str], decimal: str = ".") -> Array:
     return values
 
 
+def axis_of(names: Sequence[str], decimal: str) -> tuple[Array | None, tuple[str, ...] | None]:
+    """The wavelengths that headings give, or else the names. Channel numbers are neither."""
+    values = positions(names, decimal)
+    if np.isnan(values).any():
+        return None, tuple(names)
+    return (None if is_counter(values) else values), None
+
+
 def family_numbers(names: Sequence[str]) -> Array:
     """The numbers in the commonest series of names, such as m1, m2, m3; NaN for other names."""
-    matches = [_NUMBERED.fullmatch(name.casefold()) for name in names]
+    matches = [NUMBERED.fullmatch(name.casefold()) for name in names]
     stems = Counter((match[1], match[3]) for match in matches if match).most_common(1)
     return np.array(
         [float(m[2]) if m and (m[1], m[3]) == stems[0][0] else np.nan for m in matches], dtype=float
     )
-
-
-def is_counter(values: Array) -> bool:
-    """Whether values count up in ones from 0 or 1."""
-    return len(values) > 0 and values[0] in (0, 1) and bool((values[1:] == values[:-1] + 1).all())
-
-
-def is_ordered(values: Array) -> bool:
-    """Whether values rise or fall throughout, but for a rare step back between detectors."""
-    if len(values) < 2 or not np.isfinite(values).all():
-        return False
-    rises, falls = (values[1:] > values[:-1]).mean(), (values[1:] < values[:-1]).mean()
-    return bool(max(rises, falls) >= 0.95)
-
-
-def is_regular(values: Array) -> bool:
-    """Whether ordered values have steps that change slowly, as on a spectrometer's axis."""
-    if len(values) < 3 or not is_ordered(values):
-        return False
-    with np.errstate(all="ignore"):
-        steps = np.diff(values)
-        slack = 0.02 if len(values) < 8 else 0.15  # a long axis may be rounded coarsely
-        return bool((np.abs(np.diff(steps)) <= slack * np.abs(steps[1:])).mean() >= 0.8)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tasksense.core.errors import InputError
 from tasksense.io import headings
 from tasksense.io.cells import clean
-from tasksense.io.headings import GROUP, IDENTIFIER, LABEL, RECORD, SAMPLE, means
+from tasksense.io.headings import GROUP, IDENTIFIER, LABEL, RECORD, SAMPLE, SETTING, UNIT, means
 from tasksense.io.source import Column
 from tasksense.io.wording import names_of, quoted
 
@@ -124,7 +124,8 @@ def _repeating(columns: dict[str, Column], fields: Mapping[str, Column]) -> dict
     usable = {
         name: column
         for name, column in columns.items()
-        if not means(RECORD, name) and not _holds_fractions(column)
+        if not (means(RECORD, name) or means(SETTING, name) or _holds_fractions(column))
+        and not all(UNIT.fullmatch(str(cell)) for cell in column[:50])
     }
     sizes = {name: len(set(column.tolist())) for name, column in usable.items()}
     repeating = [name for name, column in usable.items() if 1 < sizes[name] < len(column)]

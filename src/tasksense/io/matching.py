@@ -8,10 +8,10 @@ import numpy as np
 from tasksense.core.arrays import Array, Indices
 from tasksense.core.errors import InputError
 from tasksense.io import headings
+from tasksense.io.axes import is_counter
 from tasksense.io.gather import Mask
+from tasksense.io.resampling import UNIT_FACTORS
 from tasksense.io.wording import counted, names_of
-
-UNIT_FACTORS = (1.0, 1e3, 1e-3)  # the same unit, or nm against µm
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def match_by_heading(
     elif expected.of_readings and names is not None:
         numbers = headings.family_numbers(names)
         series = np.argsort(numbers)[: np.isfinite(numbers).sum()]
-        if len(series) != expected.width or not headings.is_counter(numbers[series]):
+        if len(series) != expected.width or not is_counter(numbers[series]):
             return None
         columns, count = series, len(names)
     else:

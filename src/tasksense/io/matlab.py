@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,6 @@ def _read_for_parent(name: str) -> None:
 def _read(path: Path) -> dict[str, NDArray[Any]]:
     import h5py
     from pymatreader import read_mat
-    from scipy.io import whosmat
 
     sizes: list[int] = []
     if h5py.is_hdf5(path):
@@ -59,11 +59,23 @@ def _read(path: Path) -> dict[str, NDArray[Any]]:
             file.visititems(lambda _, node: sizes.append(getattr(node, "nbytes", 0)))
         least = sum(sizes)
     else:
-        counts = [math.prod(shape) for _, shape, kind in whosmat(path) if kind != "sparse"]
+        counts = list(_counts(path))
         least, sizes = sum(counts), [8 * count for count in counts]
     check_holds(path.name, least, MAX_DEFLATE_RATIO * path.stat().st_size)
     check_loadable(path.name, [sum(sizes)], 1)
     return dict(_flattened(read_mat(path), ""))
+
+
+def _counts(path: Path) -> Iterator[int]:
+    """The number of values in each full array. SciPy cannot list objects such as strings."""
+    from scipy.io.matlab import matfile_version, varmats_from_mat, whosmat
+
+    with path.open("rb") as file:
+        for _, part in varmats_from_mat(file) if matfile_version(file)[0] else [("", path)]:
+            with suppress(TypeError):
+                yield from (
+                    math.prod(shape) for _, shape, kind in whosmat(part) if kind != "sparse"
+                )
 
 
 def _flattened(struct: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:

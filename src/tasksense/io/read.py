@@ -1,30 +1,31 @@
 """Reading labelled signals from any kind of file."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from tasksense.core.errors import InputError
 from tasksense.core.files import PathLike
-from tasksense.io.cells import is_text
+from tasksense.io.cells import TEXT, kind
 from tasksense.io.dataset import Dataset
-from tasksense.io.formats import format_of, open_source
+from tasksense.io.folders import open_source
 from tasksense.io.gather import Mask, gather, usable
-from tasksense.io.headings import GROUP, IDENTIFIER, IS_TEST, means
+from tasksense.io.headings import GROUP, IDENTIFIER, IS_TEST, LABEL, means
 from tasksense.io.label_files import LabelFile, open_label_file, read_label_file
 from tasksense.io.labels import (
     identifier_field,
     label_candidates,
     named_field,
+    refines,
     repeated_identifier,
     same_classes,
     typed,
 )
 from tasksense.io.limits import existing
-from tasksense.io.options import Options
+from tasksense.io.options import Request
+from tasksense.io.references import with_references
 from tasksense.io.source import Column, Source
 from tasksense.io.wording import counted, listing, names_of, quoted
 
@@ -42,8 +43,13 @@ def read_data(
     variable: str | None = None,
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
+    axis: str | int | None = None,
+    signal: Sequence[str] = (),
+    lines: str | None = None,
+    white: PathLike | None = None,
+    dark: PathLike | None = None,
 ) -> Dataset:
-    """Signals and their labels from a table, ENVI, .mat, .npy, .npz or a folder of images.
+    """Signals and their labels from a table, a cube, arrays, or a folder of spectra or images.
 
     `label` and `groups` each name a column, a heading row or a variable, or a second file
     (`FILE` or `FILE:COLUMN`). A column without a heading goes by its number from 1, or "first"
@@ -53,26 +59,29 @@ def read_data(
 
     Samples without a label or with missing values are left out, and `Dataset.describe` says so.
     """
-    options = Options(layout, header, decimal, encoding, sheet, variable, ignore, keep)
     file = existing(path)
-    label_from = _origin(label, "--label", file, encoding)
-    groups_from = _origin(groups, "--groups", file, encoding)
-    source = open_source(
-        file,
-        replace(options, is_label_named=isinstance(label_from, str)),
-        [origin if isinstance(origin, str) else None for origin in (label_from, groups_from)],
-        label_from.values.shape if isinstance(label_from, LabelFile) else (),
+    labels = open_label_file(label, "--label", file, encoding)
+    grouping = open_label_file(groups, "--groups", file, encoding)
+    request = Request(
+        *(layout, header, decimal, encoding, sheet, variable, ignore, keep),
+        *(axis, signal, lines, white, dark),
+        label=None if labels or label is None else str(label),
+        groups=None if grouping or groups is None else str(groups),
+        label_shape=labels.values.shape if labels else (),
+        other_files=[second.path for second in (labels, grouping) if second],
     )
+    source = with_references(open_source(file, request), file, request)
     unread = _Fields(source)
-    label_from = _sidecar(label_from, "--label", file, source, encoding)
-    if groups_from is not None:
-        groups_from = _sidecar(groups_from, "--groups", file, source, encoding)
-    group_column = unread.take(groups_from, "--groups")
-    y, wanted = _labels(unread.take(label_from or unread.likely_labels(), "--label"), source)
-    if y is not None and isinstance(label_from, LabelFile):
-        y = _class_names(y, wanted, label_from.class_names)
-        if format_of(file) == "table" and source.wavelengths is None:
-            _check_no_copy_of_labels(source, y, options)
+    label_name = unread.add(labels) if labels else request.label
+    if source.label_table and not labels:
+        beside = read_label_file(source.label_table, "--label", None, encoding)
+        label_name = unread.add(beside, label_name)
+    group_column = unread.take(unread.add(grouping) if grouping else request.groups, "--groups")
+    y, wanted = _labels(unread.take(label_name or unread.likely_labels(), "--label"), source)
+    if y is not None and labels:
+        y = _class_names(y, wanted, labels.class_names)
+        if source.kind.startswith("samples in") and source.wavelengths is None and not keep:
+            _check_no_copy_of_labels(source, y)
     if group_column is None:
         group_column = unread.take(unread.likely_groups(y), "--groups")
     if group_column is None and y is not None:
@@ -110,21 +119,47 @@ class _Fields:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.left = dict(source.fields)
+        self.origins: dict[str, str] = {}
 
-    def take(self, origin: LabelFile | str | None, option: str) -> Column | None:
-        source, role = self.source, "labels" if option == "--label" else "groups"
-        if origin is None:
+    def add(self, file: LabelFile, named: str | None = None) -> str | None:
+        """Adds the columns of a second file, and names the one for its option unless `named` does.
+
+        Of nested levels of classes that is the first. A file that merely lay there may have none.
+        """
+        fields, name = file.fields_for(self.source), file.path.name
+        self.left |= fields
+        self.source.fields |= fields
+        self.origins |= dict.fromkeys(fields, name)
+        if file.column is not None or named is not None:
+            return named or named_field(fields, file.column or "", file.option, name)
+        is_offered = file.path == self.source.label_table
+        groups = [field for field in fields if means(GROUP, field) and file.option == "--groups"]
+        rivals = (
+            list(fields)
+            if len(fields) == 1 and not is_offered
+            else groups or label_candidates(fields)
+        )
+        levels = [typed(fields[field])[0] for field in rivals]
+        if is_offered and "class" in self.left and not any(means(LABEL, field) for field in rivals):
             return None
-        if isinstance(origin, str):
-            name = named_field(source.fields, origin, option, source.name)
-            source.notes.append(f"{role} from {quoted(name)}")
-            self.left.pop(name, None)
-            return source.fields[name]
-        source.notes.append(f"{role} from {origin.name}")
-        if source.scene is not None:
-            return origin.for_pixels(source.scene)
-        key = identifier_field(self.left)
-        return origin.for_samples(source.n_samples, self.left.get(key or ""), source.notes)
+        if not (rivals or is_offered) or not all(refines(b, a) for a, b in pairwise(levels)):
+            raise InputError(
+                f"{name} has the columns {names_of(fields)}. Choose one with {file.option}"
+                f" {name}:COLUMN."
+            )
+        if rivals[1:]:
+            self.source.notes.append(f"{file.option} FILE:COLUMN takes {names_of(rivals[1:])}")
+        return next(iter(rivals), None)
+
+    def take(self, name: str | None, option: str) -> Column | None:
+        if name is None:
+            return None
+        name = named_field(self.source.fields, name, option, self.source.name)
+        origin = self.origins.get(name, name)
+        place = quoted(name) + (f" in {origin}" if origin != name else "")
+        self.source.notes.append(f"{'labels' if option == '--label' else 'groups'} from {place}")
+        self.left.pop(name, None)
+        return self.source.fields[name]
 
     def likely_labels(self) -> str | None:
         rivals = label_candidates(self.left)
@@ -173,29 +208,13 @@ class _Fields:
         return ids
 
 
-def _origin(
-    given: PathLike | int | None, option: str, data: Path, encoding: str | None
-) -> LabelFile | str | None:
-    return open_label_file(given, option, data, encoding) or (None if given is None else str(given))
-
-
-def _sidecar(
-    origin: LabelFile | str | None, option: str, data: Path, source: Source, encoding: str | None
-) -> LabelFile | str | None:
-    """A spectral library keeps its classes in a CSV file of the same name."""
-    table = data.with_suffix(".csv") if format_of(data) == "envi" else None
-    if table is None or source.scene or isinstance(origin, LabelFile) or origin in source.fields:
-        return origin
-    return read_label_file(table, option, origin, encoding) if table.is_file() else origin
-
-
 def _labels(column: Column | None, source: Source) -> tuple[Column | None, Mask]:
     """The labels of all samples, and which samples have one."""
     if column is None:
         return None, np.ones(source.n_samples, dtype=bool)
     y, labelled = typed(column, source.notes)
     if source.scene is not None:
-        if y.dtype.kind == "U" and not any(map(is_text, np.unique(y)[:100].tolist())):
+        if y.dtype.kind == "U" and TEXT not in map(kind, np.unique(y)[:100].tolist()):
             codes = np.char.replace(np.where(labelled, y, "0"), ",", ".")
             y, labelled = typed(np.array([float(code) for code in codes.tolist()]))
             if y.dtype.kind == "U":
@@ -216,10 +235,10 @@ def _class_names(codes: Column, labelled: Mask, names: list[str]) -> Column:
     return typed(np.array(["", *names[1:]]))[0][np.where(labelled, codes, 0)] if is_named else codes
 
 
-def _check_no_copy_of_labels(source: Source, y: Column, options: Options) -> None:
+def _check_no_copy_of_labels(source: Source, y: Column) -> None:
     for index in (0, source.n_features - 1):
         column = source.values[:, index]
-        if not options.keep and y.dtype.kind == "i" and len(y) > 5 and (column == y).all():
+        if y.dtype.kind == "i" and len(y) > 5 and (column == y).all():
             raise InputError(
                 f"The {'last' if index else 'first'} feature of {source.name} equals the labels."
                 " Leave it out with --ignore, or confirm it with --keep."

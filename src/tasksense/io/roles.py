@@ -1,140 +1,129 @@
-"""Which of a table's columns (or rows) are features, and which hold facts about samples."""
+"""A role for every column of a table with a sample a row: a feature, or a fact about samples."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.core.errors import InputError
-from tasksense.io import headings
-from tasksense.io.labels import same_classes, typed
-from tasksense.io.options import Options
-from tasksense.io.source import Column, Source
-from tasksense.io.wording import quoted
+from tasksense.io.axes import is_counter, is_near, spectrum_numbers
+from tasksense.io.axis_rows import spectrum_along
+from tasksense.io.gather import Mask
+from tasksense.io.headings import NUMBERED, axis_of, describes_samples, find, key, places
+from tasksense.io.layout import Side
+from tasksense.io.quantities import signals_among
+from tasksense.io.wording import names_of, quoted
 
 
-def non_features(
-    names: Sequence[str], cells: Sequence[Sequence[str]], texts: set[int], decimal: str
-) -> set[int]:
-    """Which of these headed columns (or rows) are not features."""
-    on_axis = np.isfinite(headings.positions(names, decimal))
-    empty = {index for index, name in enumerate(names) if not name and not any(cells[index])}
-    if on_axis.any() and 2 * on_axis.sum() >= len(names) - len(texts | empty):
-        first, last = np.flatnonzero(on_axis)[[0, -1]]
-        for index in sorted(set(first + np.flatnonzero(~on_axis[first:last])) - texts - empty):
-            if not headings.describes_samples(names[index]):
-                raise InputError(
-                    f"The heading {quoted(names[index])} stands among wavelengths, after"
-                    f" {quoted(names[index - 1])}, but is not one. Correct it."
-                )
-        return set(np.flatnonzero(~on_axis).tolist())
-    if not any(names):
-        return texts | empty
-    numbered = {index for index, name in enumerate(names) if any(map(str.isdigit, name))}
-    is_series = len(numbered) >= 3 and 2 * len(numbered) > len(names) - len(texts)
-    return texts | {
-        index
-        for index, name in enumerate(names)
-        if not name or headings.describes_samples(name) or (is_series and index not in numbered)
-    }
+class Roles:
+    """Row `top` names the columns. `axes` are the rows that samples lie on: it, and its copies.
 
+    `asked` are the columns of labels and groups, under the names that they were asked for by.
+    """
 
-def axis_of(names: Sequence[str], decimal: str) -> tuple[Array | None, tuple[str, ...] | None]:
-    """The wavelengths that headings give, or else the names. Channel numbers are neither."""
-    values = headings.positions(names, decimal)
-    if np.isnan(values).any():
-        return None, tuple(names)
-    return (None if headings.is_counter(values) else values), None
-
-
-def named_fields(names: Sequence[str], columns: Sequence[Column] | Column) -> dict[str, Column]:
-    fields: dict[str, Column] = {}
-    for place, (name, column) in enumerate(zip(names, columns, strict=True)):
-        if any(map(str.strip, column)):
-            fields[f"{name} ({place + 1})" if name in fields else name] = column
-    return fields
-
-
-def with_features_named(
-    source: Source, names: list[str], is_headed: bool, decimal: str, options: Options
-) -> Source:
-    """Names the features, after moving columns that hold codes or counters to the fields."""
-    wavelengths, words = axis_of(names, decimal) if is_headed else (None, None)
-    if wavelengths is None:
-        codes = [
-            column
-            for column in _codes(source, names, words is not None, options.is_label_named)
-            if not any(
-                headings.find(name, [names[column]]) or f"column {name}" == names[column]
-                for name in options.keep
+    def __init__(self, side: Side) -> None:
+        self.side, self.notes, table, request = side, list[str](), side.table, side.request
+        is_headed = request.axis is not None or side.is_headed()
+        self.axes = _chosen_axes(side) if is_headed and (side.axes or request.axis) else []
+        self.top = [*self.axes, side.first][0] if is_headed else None
+        width = table.numbers.shape[1]
+        self.names = np.full(width, "", object) if self.top is None else table.text(self.top)
+        self.places = np.full(width, np.nan) if self.top is None else table.places(self.top)
+        self.is_dropped = self._other_blocks()
+        self.kept = self._named(request.keep, "--keep")
+        self.asked = {at: name for name in request.wanted for at in self._named([name], None)}
+        if request.label is None and not table.is_turned and self.top is not None:
+            for flags in (table.rows[row] for row in table.word_rows & {self.top + 2}):
+                self.asked |= {at: "class" for at, flag in enumerate(flags) if flag == "class"}
+        given = [*self._named(request.ignore, "--ignore"), *self.asked]
+        self.is_feature = self._features([*given, *self.kept]) & ~self.is_dropped
+        self.is_feature[self.kept], self.is_feature[given] = True, False
+        if not self.is_feature.any():
+            raise InputError(
+                f"{table.name} has no rows of numbers beside {names_of(self.names)}. If it holds"
+                " labels, give the signals' file and pass this one to --label; or see --keep."
             )
-        ]
-        for column in codes:
-            source.fields.setdefault(names[column], source.values[:, column].copy())
-        if codes:
-            source.values = np.delete(source.values, codes, axis=1)
-            names = np.delete(names, codes).tolist()
-    source.wavelengths = wavelengths
-    if words is not None:
-        source.wavelengths, source.feature_names = axis_of(names, decimal)
-    return source
+
+    def name(self, column: int) -> str:
+        name = self.names[column].strip()
+        if column in self.asked and not find(self.asked[column], [name]):
+            return self.asked[column]
+        return name or self.side.table.T.title(column)
+
+    def axis(self) -> tuple[Array | None, tuple[str, ...] | None]:
+        """The features' wavelengths, or else their names. Channel numbers are neither."""
+        axis = self.places[self.is_feature]
+        if self.top is None or np.isfinite(axis).all():
+            return None if self.top is None or is_counter(axis) else axis, None
+        return axis_of(list(map(self.name, np.flatnonzero(self.is_feature).tolist())), ".")
+
+    def _named(self, given: Sequence[str], option: str | None) -> list[int]:
+        """An option may also name a sample. Turned, a number is a line's or else a wavelength."""
+        table = self.side.table
+        given = [name for name in given if not (option and self.side.rows_named([name]))]
+        if not (table.is_turned and given):
+            return places(given, self.names.tolist(), option) if given else []
+        numbers = self.places if option else table.lines
+        known = [name or f"{at:.12g}" for name, at in zip(self.names, numbers, strict=True)]
+        lines = [at for at, line in enumerate(table.lines) if not option and str(line) in given]
+        return [at for name in given for at in find(name, known)] or lines
+
+    def _other_blocks(self) -> Mask:
+        """Where headings give the axis more than once, all the blocks but that of the signal."""
+        table, on_axis = self.side.table, np.isfinite(self.places)
+        blocks = np.full(len(on_axis), "", object)
+        if table.is_turned or on_axis.sum() < 3:
+            return blocks != ""
+        parts = {at: m for at, name in enumerate(self.names) if (m := NUMBERED.fullmatch(name))}
+        stems = {at: (part[1] + part[3]).strip(" _-") for at, part in parts.items()}
+        sizes = Counter(stems.values())
+        rivals = [at for at, stem in stems.items() if sizes[stem] == on_axis.sum() and stem]
+        if len(rivals) > on_axis.sum():
+            blocks[rivals] = [stems[at] for at in rivals]
+            self.places[rivals] = [float(parts[at][2]) for at in rivals]
+        elif self.side.is_spectral and (runs := spectrum_numbers(self.places[on_axis])).any():
+            blocks[on_axis] = [f"block {run + 1}" for run in runs]
+        if titles := list(dict.fromkeys(filter(None, blocks))):
+            chosen = np.take(titles, signals_among(titles, self.side.request, table.name, True))
+            self.notes.append(f"took {names_of(chosen)} of the blocks {names_of(titles)}")
+            blocks[np.isin(blocks, chosen)] = ""
+        return blocks != ""
+
+    def _features(self, settled: list[int]) -> Mask:
+        """Not words or notes, nor what stands beside an axis or a series such as b1, b2, b3."""
+        table, names, on_axis = self.side.table, self.names, np.isfinite(self.places)
+        is_named, shares = (names != "") | on_axis, np.isfinite(table.numbers[:200]).mean(axis=0)
+        is_numeric = is_named | (shares > (0 if self.top is None else 0.5))
+        is_numeric[list(table.word_columns)] = False
+        if self.top is None:
+            return is_numeric
+        if on_axis.any() and 2 * on_axis.sum() >= is_numeric.sum():
+            first, last = np.flatnonzero(on_axis)[[0, -1]]
+            for at in first + np.flatnonzero(~on_axis[first:last]):
+                is_odd = is_numeric[at] or (table.is_turned and table.T.filled(at) > 0)
+                if is_odd and at not in settled and not describes_samples(names[at]):
+                    raise InputError(
+                        f"In {table.name}, {quoted(names[at])} stands among wavelengths, in"
+                        f" {table.T.title(at)}, but is not one. Correct it, or see --lines."
+                    )
+            return on_axis
+        is_numbered = np.array([any(map(str.isdigit, name)) for name in names]) | on_axis
+        is_series = is_numbered.sum() >= 3 and 2 * is_numbered.sum() > is_numeric.sum()
+        is_fact = np.array(list(map(describes_samples, names)))
+        return is_numeric & is_named & ~is_fact & (is_numbered | (not is_series))
 
 
-def _codes(source: Source, names: Sequence[str], are_words: bool, is_labelled: bool) -> list[int]:
-    """Columns that count the rows or the time, and codes that stand beside fractions."""
-    values = source.values
-    is_labelled = is_labelled or any(headings.means(headings.LABEL, name) for name in source.fields)
-    n_rows, width = values.shape
-    if n_rows < 4 or width < 2:
-        return []
-    if are_words:
-        series = np.isfinite(headings.family_numbers(names))
-        suspects = np.flatnonzero(~series if series.sum() > 1 else np.ones(width)).tolist()
-    else:
-        suspects = sorted({0, 1, width - 2, width - 1})
-    first = np.nan_to_num(values[:200])
-    is_rare = 2 * (first == np.round(first)).all(axis=0).sum() <= width
-    codes = [suspects[index] for index in _whole_columns(values[:, suspects])]
-    codes = [
-        column
-        for column in codes
-        if (np.diff(values[:, column]) == 1).all()
-        or (is_rare and _is_code(source, column, is_labelled))
-    ]
-    if 0 in suspects and 0 not in codes and is_clock(values[:, 0]):
-        codes.insert(0, 0)
-    return codes[: width - 1]
-
-
-def _is_code(source: Source, place: int, is_labelled: bool) -> bool:
-    """Whether whole numbers number the samples, copy a field, or may be the labels still sought."""
-    column = source.values[:, place]
-    levels, steps = np.unique(column), np.diff(column)
-    if (
-        (steps > 0).all()
-        or np.isin(steps, (0, 1)).all()
-        or (not place and len(levels) == len(column))
-    ):
-        return True
-    if not is_labelled and (len(levels) ** 2 <= len(column) or headings.is_counter(levels)):
-        return True
-    fields = source.fields.values() if 2 * len(levels) <= len(column) else ()
-    return any(same_classes(column, typed(field)[0]) for field in fields)
-
-
-@np.errstate(all="ignore")
-def is_clock(column: Array) -> bool:
-    """Whether at least eight values rise in equal steps."""
-    steps = np.diff(column)
-    return len(column) >= 8 and steps[0] > 0 and bool(np.allclose(steps, steps[0], 1e-6, 0))
-
-
-def _whole_columns(values: Array) -> list[int]:
-    """The columns that hold only whole numbers, and more than one value."""
-    first = values[:200]
-    return [
-        int(column)
-        for column in np.flatnonzero((first == np.round(first)).all(axis=0))
-        if (values[:, column] == np.round(values[:, column])).all()
-        and (values[:, column] != values[0, column]).any()
-    ]
+def _chosen_axes(side: Side) -> list[int]:
+    """The axis and its copies. Only a Raman shift outranks an axis in another unit."""
+    table, titles, given = side.table, side.titles, side.request.axis
+    named = [] if given is None else places([str(given)], titles, "--axis")
+    shifts = [at for at in side.axes if "shift" in key(titles[at])]
+    spectral = [at for at in side.axes if not is_counter(spectrum_along(table, at), 4)]
+    first, *rivals = named or shifts or spectral or side.axes[:1]
+    copies = {at for at in side.axes if titles[at] == titles[first] != ""} | {first}
+    copies |= {at for at in side.axes if is_near(table.places(at), table.places(first))}
+    if set(rivals) - copies:
+        offered = names_of(map(side.title, side.axes))
+        raise InputError(f"Any of {offered} in {table.name} could be the axis. Choose with --axis.")
+    return sorted(copies)

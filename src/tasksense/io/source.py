@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,9 @@ class Source:
     """`values` is (n, N), or (height, width, N) for a cube, and may be memory-mapped.
 
     `fields` hold one entry a sample, any of which may be the labels. A stored value v stands
-    for gain * v + offset, unless it equals `no_data`.
+    for gain * v + offset, unless it equals `no_data`. `label_table` is a file that came with the
+    data and describes the samples. A lone spectrum has the `cells` where it stood: its first and
+    last line, and the columns of its axis and its values. `quantity` is the values' heading.
     """
 
     name: str
@@ -44,9 +47,12 @@ class Source:
     is_test: NDArray[np.bool_] | None = None
     lines: NDArray[Any] | None = None
     gain: Array | None = None
-    offset: Array | None = None
+    offset: Array | float = 0.0
     no_data: float | None = None
     map_fields: dict[str, str] = field(default_factory=dict)
+    label_table: Path | None = None
+    cells: tuple[int, int, int | None, int] | None = None
+    quantity: str = ""
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -83,15 +89,17 @@ class Source:
         """Consecutive samples (pixels row by row) as they are meant, NaN where there is no data."""
         per_row = self.n_samples // len(self.values)
         for rows in row_blocks(len(self.values), per_row * self.n_features):
-            stored = np.asarray(self.values[rows]).reshape(-1, self.n_features)
-            yield slice(rows.start * per_row, rows.stop * per_row), self._meant(stored)
+            values = self._meant(rows).reshape(-1, self.n_features)
+            yield slice(rows.start * per_row, rows.stop * per_row), values
 
-    def _meant(self, stored: NDArray[Any]) -> NDArray[Any]:
-        if self.gain is None and self.no_data is None:
-            return stored
-        with np.errstate(all="ignore"):
-            values = stored.astype(np.result_type(stored.dtype, np.float32))
-            if self.no_data is not None:
-                # Compared in the stored precision: float32 holds -9999.9 only roughly.
-                values[values == values.dtype.type(self.no_data)] = np.nan
-            return values if self.gain is None else values * self.gain + self.offset
+    @np.errstate(all="ignore")
+    def _meant(self, rows: slice) -> NDArray[Any]:
+        values = np.asarray(self.values[rows])
+        if self.no_data is not None:
+            values = values.astype(np.result_type(values.dtype, np.float32))
+            # Compared in the stored precision: float32 holds -9999.9 only roughly.
+            values[values == values.dtype.type(self.no_data)] = np.nan
+        if self.gain is None:
+            return values
+        gain, offset = (np.broadcast_to(a, self.values.shape) for a in (self.gain, self.offset))
+        return values * gain[rows] + offset[rows]

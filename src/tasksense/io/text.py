@@ -1,35 +1,30 @@
 """Bytes to text."""
 
-import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from tasksense.core.errors import InputError
-from tasksense.io.limits import parsing
 
 _SAMPLE_BYTES = 2**22
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def open_text(path: Path, encoding: str | None = None) -> TextIO:
-    """A file as text: by its byte-order mark, else as UTF-8 if it is that, else Windows-1252."""
-    with parsing(path, "text"):
-        return io.TextIOWrapper(path.open("rb"), encoding or _encoding_of(path))
-
-
-def _encoding_of(path: Path) -> str | None:
-    from bs4 import UnicodeDammit
+def encoding_of(path: Path) -> str:
+    import chardet
 
     with path.open("rb") as file:
-        # Cut between characters, and at an even length for UTF-16.
-        sample = file.read(_SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES:
-        sample = sample.rstrip(bytes(range(128, 256)))
-        sample += b" " * (len(sample) % 2)
-    return UnicodeDammit(sample or b" ", user_encodings=["utf-8", "cp1252"]).original_encoding
+        start = file.read(_SAMPLE_BYTES)
+    found = chardet.detect(start, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    return (found or "ascii").lower().replace("ascii", "utf-8")
 
 
-def not_text(name: str, error: UnicodeError) -> InputError:
-    return InputError(
-        f"{name} is not text in the expected encoding ({error}). Save it as UTF-8, or name its"
-        " encoding with --encoding."
-    )
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(
+            f"{name} is not text in the expected encoding ({error}). Save it as UTF-8, or name its"
+            " encoding with --encoding."
+        ) from error

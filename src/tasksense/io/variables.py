@@ -10,7 +10,7 @@ from tasksense.core.errors import InputError
 from tasksense.io import headings
 from tasksense.io.array_files import Variables, load_variables
 from tasksense.io.headings import AXIS, LABEL, means
-from tasksense.io.options import Options
+from tasksense.io.options import Request
 from tasksense.io.source import Source
 from tasksense.io.wording import names_of, quoted
 
@@ -18,18 +18,18 @@ Shape = tuple[int, ...]
 _SIGNAL_NAMES = ("x", "data", "signals", "spectra", "cube", "readings")
 
 
-def array_source(path: Path, options: Options, label: str | None, label_shape: Shape) -> Source:
-    """`label` names a variable; `label_shape` is that of labels from another file, or ()."""
+def array_source(path: Path, request: Request) -> Source:
+    label = request.label
     variables = load_variables(path)
-    name = _signal_name(variables, options.variable, label, path.name)
+    name = _signal_name(variables, request.variable, label, path.name)
     values = variables.pop(name)
     notes = [f"signals from {quoted(name)}"] if name != "X" else []
     variables = {key: np.squeeze(array) for key, array in variables.items()}
     own = {key: variables.pop(key, None) for key in ("image_shape", "row_col", "is_test")}
     axis_name = next((key for key in variables if means(AXIS, _last_part(key))), None)
     axis = None if axis_name is None else variables.pop(axis_name)
-    label_shape = label_shape or _label_shape(variables, label, values.shape)
-    source = _arranged(path.name, values, label_shape, axis, options.layout)
+    label_shape = request.label_shape or _label_shape(variables, label, values.shape)
+    source = _arranged(path.name, values, label_shape, axis, request.layout)
     source.notes += notes
     samples = source.values.shape[:-1]
     source.fields = {

@@ -13,13 +13,13 @@ from tasksense.io.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, parsing
 from tasksense.io.wording import names_of, quoted
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
-_CELL_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]+)\d""")
-_CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]*(\d+)""")
+# Cells that are only formatted close at once, and take no memory.
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)[^<>]*(?<!/)>(?!</)""")
 
 
 def sheet_text(path: Path, sheet: str | None) -> tuple[str, list[str]]:
     """The chosen sheet, or the one that holds the table, with notes on the choice."""
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     with parsing(path, "a workbook"):
         if path.suffix.lower() != ".xls":  # whose sheets are small by design
@@ -27,7 +27,8 @@ def sheet_text(path: Path, sheet: str | None) -> tuple[str, list[str]]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = book.sheet_names
-        chosen = names if sheet is None else [names[index] for index in find(sheet, names)]
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        chosen = shown if sheet is None else [names[index] for index in find(sheet, names)]
         if not chosen:
             raise InputError(
                 f"{path.name} has no sheet {quoted(sheet)}. Give --sheet one of {names_of(names)}."
@@ -75,7 +76,7 @@ def _check_size(path: Path) -> None:
 
 
 def _cells_spanned(xml: bytes) -> int:
-    width = 0
-    for letter in max(set(_CELL_COLUMN.findall(xml)), key=lambda c: (len(c), c), default=b""):
+    cells, width = _FILLED_CELL.findall(xml), 0
+    for letter in max({column for column, _ in cells}, key=lambda c: (len(c), c), default=b""):
         width = 26 * width + letter % 32
-    return width * max(map(int, set(_CELL_ROW.findall(xml))), default=0)
+    return width * max(map(int, {row for _, row in cells}), default=0)

@@ -45,7 +45,8 @@ class Axes:
         """A data frame's values, with the columns that its labels say. An array is left alone."""
         if not hasattr(frame, "columns"):
             return frame
-        from tasksense.io.headings import is_counter, positions
+        from tasksense.io.axes import is_counter
+        from tasksense.io.headings import positions
         from tasksense.io.matching import Expected, match_by_heading
 
         labels, width = tuple(str(label) for label in frame.columns), self.n_features
@@ -63,6 +64,6 @@ def wavelengths_of(frame: Any) -> Array | None:
     """The axis that a data frame's column labels give, if they are numbers."""
     if not hasattr(frame, "columns"):
         return None
-    from tasksense.io.roles import axis_of
+    from tasksense.io.headings import axis_of
 
     return axis_of([str(label) for label in frame.columns], ".")[0]
