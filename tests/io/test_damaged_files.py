@@ -51,7 +51,7 @@ FILES = {
     "columns.csv": b"No;1;2;3\nnm;oak;ash;oak\n400,5;0,1;0,2;0,3\n410;1;2;3\n420;0,5;0,1;7\n",
     "bare.txt": b"# a b c\n0.5 1.5 2.5\n1 2 3\n4 0.1 6\n7 8 0.2\n",
     "scan.txt": b"Gain;2\nPixel;nm;Dark;Sample\n0;400;1;5\n1;410;2;7\n2;420;1;6\n\nLog\n",
-    "long.txt": b"id,nm,value\na,400,1\na,410,2\na,420,4\na,430,3\nb,400,2\nb,410,5\nb,420,1\nb,430,7\n",
+    "long.txt": b"id,nm,value\n" + b"a,400,1\na,410,2\na,420,4\na,430,3\n" * 2,
     "scan.jdx": b"##TITLE=a\n##FIRSTX=400\n##LASTX=420\n##XYDATA=(X++(Y..Y))\n400A0KT\n##END=\n",
     "cube.tif": saved(lambda file: tifffile.imwrite(file, X.reshape(2, 3, 3), photometric=1)),
     "labels.csv": b"id,label\n" + b"a,oak\nb,ash\n" * 3,

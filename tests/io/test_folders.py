@@ -156,5 +156,5 @@ def test_a_folder_is_brought_onto_the_axis_of_a_model(tmp_path):
     block = open_signals(tmp_path, 26, wavelengths=AXIS[2:-2]).read()
     np.testing.assert_allclose(block.X, [line(AXIS[2:-2], slope) for slope in range(6)])
     assert block.ids.tolist() == FILES
-    with pytest.raises(InputError, match="690 to 762.5 is needed"):
+    with pytest.raises(InputError, match=r"690 to 762\.5 is needed"):
         open_signals(tmp_path, 30, wavelengths=AXIS - 10)

@@ -116,6 +116,12 @@ def test_references_beside_a_cube_are_pointed_out_and_applied_on_request(tmp_pat
     np.testing.assert_allclose(open_signals(path, 6, **named).read().X, expected)
 
 
+def test_a_white_sample_beside_a_cube_is_no_reference(tmp_path):
+    for name in ("paper_white", "white_oak", "paper_grey"):
+        np.save(tmp_path / f"{name}.npy", DEEP)
+    assert len(read_data(tmp_path / "paper_grey.npy").X) == 20
+
+
 def test_a_pixel_that_the_white_reference_leaves_dark_has_no_value(tmp_path):
     white = np.full((1, 5, 6), 5000.0)
     white[0, 2, 3] = 0

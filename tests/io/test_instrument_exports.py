@@ -184,7 +184,12 @@ def test_two_readings_are_shown_with_the_option_that_settles_them(
 
 @pytest.mark.parametrize(
     "classes",
-    [["raw", "cooked"] * 2, ["dark", "white"] * 2, ["red", "white", "green", "blue"]],
+    [
+        ["raw", "cooked"] * 2,
+        ["dark", "white"] * 2,
+        ["red", "white", "green", "blue"],
+        ["white oak", "raw pine", "dark ash", "raw elm"],
+    ],
 )
 def test_classes_may_have_the_names_of_quantities(read, classes):
     assert read(columns(("nm", AXIS), *zip(classes, X, strict=True))).y.tolist() == classes
@@ -197,6 +202,29 @@ def test_the_long_form_keeps_labels_and_identifiers(read, by_axis):
     data = read(rows)
     np.testing.assert_array_equal(data.X, X)
     assert (data.y.tolist(), data.ids.tolist()) == (["ash", "oak"] * 2, ["s0", "s1", "s2", "s3"])
+
+
+def test_labels_must_stay_the_same_along_a_spectrum(read):
+    rows = long_form(["label", "nm", "counts"], lambda n: ["oak" if n % 2 else "ash"])
+    rows[3][0] = "Ash."
+    assert read(rows).y.tolist() == ["ash", "oak"] * 2
+    rows[3][0] = "oak"
+    with pytest.raises(InputError, match="line 4, has another label"):
+        read(rows)
+
+
+def test_the_axis_need_not_be_the_first_column(read):
+    rows = columns(*zip(["oak", "ash"] * 2, X, strict=True), ("label", AXIS))
+    data = read([["a", "b", "c", "d", "id"], *rows])
+    np.testing.assert_array_equal(data.X, X)
+    assert data.y.tolist() == ["oak", "ash"] * 2
+
+
+def test_a_damaged_first_wavelength_is_not_taken_for_a_setting(read):
+    rows = columns(("nm", AXIS), ("oak", X[0]), ("ash", X[1]))
+    rows[1][0] = "about 512.5"
+    with pytest.raises(InputError, match="stands among wavelengths, in row 2"):
+        read(rows)
 
 
 def test_a_gap_in_a_table_sorted_by_its_axis_is_refused(read):

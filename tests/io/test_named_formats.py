@@ -45,6 +45,13 @@ def test_jcamp_in_every_packing(read, packing, name):
     assert data.y is None
 
 
+@pytest.mark.parametrize("factor", ["0.5", "0,5"])
+@pytest.mark.parametrize("kind", ["", "##DATA TYPE=INFRARED SPECTRUM\n"])
+def test_the_factor_is_applied_once(read, factor, kind):
+    text = jcamp(PACKINGS["plain"]).replace("##DATA TYPE=INFRARED SPECTRUM\n", kind)
+    np.testing.assert_array_equal(2 * read(text.replace("0.5", factor)).X, [VALUES])
+
+
 def test_each_linked_block_is_a_sample(read):
     blocks = "".join(jcamp(PACKINGS["plain"], title=title) for title in ("wax", "gum"))
     data = read(f"##TITLE=both\n##JCAMP-DX=5.01\n##DATA TYPE=LINK\n{blocks}##END=\n")

@@ -1,11 +1,13 @@
 """The rows of a table that give places on the spectral axis. None of them is ever a sample."""
 
+from collections import Counter
+
 import numpy as np
 
 from tasksense.core.arrays import Array
 from tasksense.io.axes import first_spectrum, is_counter, is_regular, restates
 from tasksense.io.cells import TEXT, kind
-from tasksense.io.headings import AXIS, PIXEL, UNIT, describes_samples, means, position
+from tasksense.io.headings import AXIS, LABEL, PIXEL, UNIT, describes_samples, means, position
 from tasksense.io.quantities import quantity_of
 from tasksense.io.table import MOST_SEEN, Table
 
@@ -35,34 +37,42 @@ def axis_rows(table: Table, titles: list[str], leading: list[int]) -> tuple[list
 
     They are the rows titled as axes or else the first that could be one, and all that restate it.
     """
-    ends_in_signal = quantity_of(titles[leading[-1]]) != ""
-    named = {t for t in set(titles) if means(AXIS, t) or (ends_in_signal and means(PIXEL, t))}
-    rows = {*leading, *(at for at, title in enumerate(titles) if title in named)}
-    spectra = {at: points for at in sorted(rows) if len(points := spectrum_along(table, at))}
-    counters = [at for at in spectra if len(spectra[at]) > 2 and is_counter(spectra[at], 4)]
-    titled = [at for at in spectra if titles[at] in named]
+    named = _titled_rows(table, titles, ends_in_signal := quantity_of(titles[leading[-1]]) != "")
+    spectra = {at: spectrum_along(table, at) for at in sorted({*leading, *named})}
+    counters = [at for at, points in spectra.items() if len(points) > 2 and is_counter(points, 4)]
+    titled = [at for at in named if len(spectra[at])]
     found, is_plain = [at for at in titled if at not in counters], bool(titled)
     # Pixel numbers may come first, and in the long form so may the names of the spectra.
-    passed = [
-        at for at in leading[:-2] if table.is_turned and (at in counters or _is_steady(table, at))
-    ]
-    first = min(set(leading) - set(passed))
-    if not found and first in spectra and first not in counters:
-        points, title = spectra[first], titles[first]
-        is_long = 2 * len(points) <= np.isfinite(table.places(first, MOST_SEEN)).sum()
+    before = leading[:-2] if table.is_turned else []
+    first = min(set(leading) - {at for at in before if at in counters or _is_steady(table, at)})
+    if not found and len(points := spectra[first]) and first not in counters:
+        title, n_points = titles[first], np.isfinite(table.places(first, MOST_SEEN)).sum()
+        restarts = 2 * len(points) <= n_points and leading[-2:-1] == [first]
+        restarts &= first > 0 or not _is_steady(table, first)
         follows_pixels = first - 1 in counters and not title and stands_out(table, first)
-        is_sure = len(points) >= 5 and is_regular(points) and not quantity_of(title)
-        is_long &= leading[-2:-1] == [first] and (first > 0 or not _is_steady(table, first))
-        is_sure &= ends_in_signal or follows_pixels or is_long
+        is_even = len(points) >= 5 and is_regular(points)
+        is_free = not (quantity_of(title) or describes_samples(title))
         has_units = first in table.word_rows and np.isfinite(position(table.rows[first][-1]))
-        is_plain |= has_units or (is_sure and not describes_samples(title))
-        found = [first] if is_plain or first == leading[0] else []
+        if has_units or (is_even and is_free and (ends_in_signal or follows_pixels or restarts)):
+            found, is_plain = [first], True
+        elif first == leading[0]:
+            found = [first]
     if not found:
         return [at for at in counters if at in (leading[0], *titled)], is_plain
     axis = table.places(found[0], MOST_SEEN)
     others = set(range(found[0], len(titles) - 1) if table.is_turned else ()) - set(found)
     found += [at for at in sorted(others) if restates(table.numbers[at, :MOST_SEEN], axis)]
     return found + counters, is_plain or (len(found) > 1 and is_regular(spectra[found[0]]))
+
+
+def _titled_rows(table: Table, titles: list[str], has_signal: bool) -> list[int]:
+    """A title that most rows have is a unit. Pixels are samples, unless beside a signal."""
+    few = {title for title, count in Counter(titles).items() if 2 * count <= len(titles) + 1}
+    named = {title for title in few if means(AXIS, title) or (has_signal and means(PIXEL, title))}
+    # The column that names a second row of headings "label" names all rows, wherever it stands.
+    second = table.columns.get(1, ())[:MOST_SEEN] if table.is_turned else ()
+    captions = [at for at, cell in enumerate(second) if cell[:1].isalpha() and means(LABEL, cell)]
+    return [at for at, title in enumerate(titles) if title in named or captions == [at]]
 
 
 def _is_steady(table: Table, row: int) -> bool:

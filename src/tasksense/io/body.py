@@ -176,7 +176,7 @@ class Body:
             # Notes may stand to the right, but a separator may also have split a cell.
             extra = kind(cells[width]) if span(cells[width : width + 1]) else None
             fits = len(cells) >= width and (
-                extra is None or (extra == TEXT and width - 1 not in self._words)
+                extra is None or (extra == TEXT and block.rows[0].kinds[width - 1] != TEXT)
             )
             if not span(cells):
                 self.skipped += [row.line] * (width == 1 and not fits)  # perhaps a lost reading

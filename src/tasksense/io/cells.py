@@ -59,6 +59,8 @@ def number(cell: str, decimal: str = ".") -> float | None:
 
 def kind(cell: str) -> int:
     """A cell is a NUMBER in any notation, even one that `number` then refuses."""
+    if cell.replace(".", "", 1).isdecimal():  # most cells, and quicker to tell
+        return NUMBER
     value = number(cell)
     if value is not None:
         return MISSING if math.isnan(value) else NUMBER

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from tasksense.core.errors import InputError
-from tasksense.core.files import PathLike
 from tasksense.io.formats import format_of, open_file
 from tasksense.io.grid import Grid, open_grid
 from tasksense.io.headings import describes_samples
@@ -23,8 +22,8 @@ from tasksense.io.spectrum_files import spectrum_files_source
 from tasksense.io.tables import read_table
 from tasksense.io.wording import counted, names_of
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
-_SUFFIXES = (*_TABLE_SUFFIXES, ".asc", ".dat", ".dpt", ".prn", ".xy", ".jdx", ".dx", ".npy")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+_SUFFIXES = (*_TABLES, ".asc", ".dat", ".dpt", ".prn", ".xy", ".jdx", ".dx", ".npy")
 
 
 def open_source(path: Path, request: Request) -> Source:
@@ -45,11 +44,8 @@ def listed_source(grid: Grid, table: Path, request: Request) -> Source | None:
     for at, cell in enumerate(grid.head[-1].cells):
         # os.path.isfile, unlike Path's, takes any text without raising.
         if "." in cell and os.path.isfile(table.parent / cell.replace("\\", "/")):  # noqa: PTH113
-            names = [
-                row.cells[at].replace("\\", "/") for row in grid.rows() if "." in row.cells[at]
-            ]
-            for name in names:
-                existing(table.parent / name)
+            cells = (row.cells[at].replace("\\", "/") for row in grid.rows())
+            names = [name for name in cells if "." in name and existing(table.parent / name)]
             return replace(_samples(table.parent, names, request), label_table=table)
     return None
 
@@ -57,35 +53,26 @@ def listed_source(grid: Grid, table: Path, request: Request) -> Source | None:
 def _folder_source(folder: Path, request: Request) -> Source:
     """The files in the order of their paths. The first subfolder of each is its class."""
     found = _files(folder)
-    ignored = {
-        pattern: {name for name in found if fnmatch(f"/{name}", f"*/{pattern}") or name == pattern}
-        for pattern in request.ignore
-    }
-    request = replace(request, ignore=[pattern for pattern in ignored if not ignored[pattern]])
-    spared = {
-        os.path.relpath(file, folder).replace(os.sep, "/") for file in _others(folder, request)
-    }
-    offered = [name for name in found if name not in spared]
-    for unwanted in ignored.values():
-        offered = [name for name in offered if name not in unwanted]
+    ignored = {glob: {n for n in found if fnmatch(f"/{n}", f"*/{glob}")} for glob in request.ignore}
+    request = replace(request, ignore=[glob for glob in ignored if not ignored[glob]])
+    references = [file for file in (request.white, request.dark) if file]
+    known = [*request.other_files, *references, *(folder / file for file in references)]
+    spared = {os.path.relpath(file, folder).replace(os.sep, "/") for file in known}
+    unwanted = spared.union(*ignored.values())
+    offered = [name for name in found if name not in unwanted]
     source = _samples(folder, _of_one_kind(folder, offered, request), request)
     files = source.fields["file"].tolist()
     if any("/" in file for file in files):
         classes = [file.partition("/")[0] if "/" in file else "" for file in files]
         source.fields["class"] = np.array(classes, dtype=object)
     others = sorted(set(found) - set(files) - spared)
-    tables = [name for name in others if name in offered and name.lower().endswith(_TABLE_SUFFIXES)]
+    tables = [name for name in others if name not in unwanted and _suffix(name) in _TABLES]
     for name in tables[:20]:
         if source.label_table is None and _lists(folder / name, files):
             source.label_table = folder / others.pop(others.index(name))
     if others:
         source.notes.append(f"left out {counted(len(others), 'other file')}: {names_of(others)}")
     return source
-
-
-def _others(folder: Path, request: Request) -> list[PathLike]:
-    named = [file for file in (request.white, request.dark) if file]
-    return [*request.other_files, *named, *(folder / file for file in named)]
 
 
 def _samples(folder: Path, names: list[str], request: Request) -> Source:

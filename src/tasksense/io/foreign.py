@@ -44,9 +44,7 @@ _FORMATS = (
 def refuse_foreign(path: Path, start: bytes) -> None:
     """Raise unless the file, which begins with `start`, could be a table."""
     controls = len(re.findall(rb"[\0-\x08\x0e-\x1f]", start))
-    is_binary = controls > 2 + len(start) / 16 and not encoding_of(path).startswith(
-        ("utf-1", "utf-3")
-    )
+    is_binary = controls > 2 + len(start) / 16 and not re.match("utf-(16|32)", encoding_of(path))
     for name, signature, suffixes, remedy in _FORMATS:
         has_suffix = is_binary and suffixes and re.fullmatch(suffixes, path.suffix[1:].lower())
         if has_suffix or (signature and re.match(signature, start)):

@@ -152,7 +152,8 @@ def _separator(lines: list[str], request: Request) -> str:
         is_bare = numbers == len(words) or ("\t" not in line and request.purpose != "labels")
         if separator == " " and (not is_bare or re.search(r"[,;|]( |$)", line)):
             return 0, False
-        return numbers**2 / len(words) * (0.95 if separator == " " else 1) + 0.01, len(cells) > 1
+        share = 0.95 if separator == " " else 1  # so that a title cannot tip a tie with tabs
+        return share * numbers**2 / len(words) + 0.01, len(cells) > 1
 
     def score(separator: str) -> float:
         weights = [weight(line, separator) for line in sample]
@@ -162,10 +163,8 @@ def _separator(lines: list[str], request: Request) -> str:
 
     has_commas = request.decimal != "," or any('"' in line for line in sample)
     candidates = "\t;|, " if has_commas else "\t;| "
-    is_split = {
-        mark: 2 * sum(mark in line for line in sample) >= len(sample) for mark in candidates
-    }
-    return max(candidates, key=lambda mark: (round(score(mark), 6), is_split[mark]))
+    is_usual = [mark for mark in candidates if 2 * sum(mark in x for x in sample) >= len(sample)]
+    return max(candidates, key=lambda mark: (round(score(mark), 6), mark in is_usual))
 
 
 def _decimal(head: list[Row], separator: str, name: str) -> str:

@@ -27,19 +27,19 @@ RECORD = re.compile(
 )
 SETTING = re.compile(
     r"(.* )?(exposure|integration|gain|averages?|accumulations|laser|operator|instrument|units?"
-    r"|mode|serial|version|temperature|comments?|remarks?)( .*)?"
+    r"|mode|grating|objective|slit|power|serial|version|temperature|comments?|remarks?)( .*)?"
 )
 WAVELENGTH = re.compile(
-    r"(# )?(wave( ?(length|number)s?)?|wv?l|wn|lambda|λ|wellen(länge|zahl)|raman shift|x axis|nm|um|μm|cm 1"
-    r"|(rel )?1 cm|(nano|micro)met(er|re)s?)( \D.*| 1 cm)?"
+    r"(# )?(wave( ?(length|number)s?)?|wv?l|wn|lambda|λ|wellen(länge|zahl)|raman shift|x axis"
+    r"|nm|um|μm|cm 1|(rel )?1 cm|(nano|micro)met(er|re)s?)( \D.*| 1 cm)?"
 )
 AXIS = re.compile(
     rf"{WAVELENGTH.pattern}|(shift|freq(uency)?|energy|m z|bands?|channels?|features?)( \D.*)?"
 )
 PIXEL = re.compile(r"(# )?(pixel|point)s?( (no|nr|number|index|#))?")
 UNIT = re.compile(
-    r"(?i)\[.*\]|\(.*\)|% ?\w?|(ccd )?(counts?|cts)(/s)?|cps|a\.? ?u\.?|arb\w*\.? ?(u\.?|units?)?"
-    r"|abs(orbance)?|(reflect|transmitt)ance|intensity|[nuµ]m|1/cm|cm-1|mv|.*w/.*(nm|sr|m\^?[2²]).*"
+    r"(?i)\[.*\]|\(.*\)|% ?\w?|(ccd )?(counts?|cts)(/s)?|cps|m?a\.? ?u\.?|arb\w*\.? ?(u\.?|units?)?"
+    r"|abs(orbance)?|(reflect|transmitt)ance|intensity|[nuµ]m|1/cm|cm-1|[muµn][vw]|volts?|dbm?|adu|.*w/.*(nm|sr|m\^?[2²]).*"
 )
 _WITH_UNIT = re.compile(
     r"(?i)(?:(?:nm|wl|wn|wavelength|wavenumber)[ _]?)?(-?[\d.,]+)[ _]?(nm|[uµμ]m|cm-1|cm⁻¹|1/cm)?"
@@ -100,12 +100,12 @@ def position(name: str, decimal: str = ".") -> float:
     return value if value is not None and math.isfinite(value) else np.nan
 
 
-def positions(names: Sequence[str], decimal: str = ".") -> Array:
-    """`position` of each name, also where all have a prefix, as in R's X400, X402, X404."""
+def positions(names: Sequence[str], decimal: str = ".", are_all: bool = True) -> Array:
+    """`position` of each name, also where all of a row have a prefix, as in R's X400, X402."""
     if not any("," in name for name in names):
         decimal = "."  # programs write headings as text, whatever mark the values get
     values = np.array([position(name, decimal) for name in names], dtype=float)
-    if np.isnan(values).all():
+    if are_all and np.isnan(values).all():
         numbered = family_numbers(names)
         known = numbered[~np.isnan(numbered)]
         if len(known) >= 3 and known.min() >= 100 and is_ordered(known):

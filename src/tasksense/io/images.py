@@ -1,5 +1,6 @@
 """Images at their full depth and with every band: one as a sample or a cube, or many as samples."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ IMAGE_SUFFIXES = (
     *(".pgm", ".ppm", ".pbm"),
 )
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "PPM")
-_ORIENTATION, _GDAL_NO_DATA = 274, 42113  # tags of TIFF and Exif
+_TAGS = _ORIENTATION, _GDAL_NO_DATA = 274, 42113  # of TIFF and Exif
 Pixels = NDArray[Any]
 
 
@@ -28,9 +29,10 @@ def read_image(path: Path, *, as_codes: bool = False) -> Pixels:
 def image_source(path: Path) -> Source:
     """A picture is one sample. A TIFF of bands other than grey, colours and alpha is a cube."""
     pixels, is_picture, no_data = _decoded(path, False)
-    if is_picture:
-        return stack_source(path.name, [path])
-    return Source(path.name, pixels, "a cube", no_data=no_data)
+    if not is_picture:
+        return Source(path.name, pixels, "a cube", no_data=no_data)
+    shape = pixels.shape[: 2 if pixels.shape[2] == 1 else 3]
+    return Source(path.name, pixels.reshape(1, -1), "images", image_shape=shape)
 
 
 def stack_source(name: str, files: list[Path]) -> Source:
@@ -62,9 +64,8 @@ def _opaque(image: Pixels) -> Any:
 
 def _widened(image: Pixels, n_colours: int, has_alpha: bool) -> Pixels:
     own = 3 if image.shape[2] > 2 else 1
-    alpha = (
-        image[..., own:] if image.shape[2] > own else np.full_like(image[..., :1], _opaque(image))
-    )
+    alpha = image[..., own:]
+    alpha = alpha if alpha.size else np.full_like(image[..., :1], _opaque(image))
     return np.dstack([image[..., :own].repeat(n_colours // own, 2), *[alpha] * has_alpha])
 
 
@@ -73,10 +74,8 @@ def _decoded(path: Path, as_codes: bool) -> tuple[Pixels, bool, float | None]:
     with parsing(path, "an image"):
         with path.open("rb") as file:
             start = file.read(26)
-        is_tiff = start[:2] in (b"II", b"MM")
-        pixels, tags, is_picture = (
-            _tiff(path, as_codes) if is_tiff else _picture(path, start, as_codes)
-        )
+        decode = _tiff if start[:2] in (b"II", b"MM") else partial(_picture, start=start)
+        pixels, tags, is_picture = decode(path, as_codes)
         no_data = float(tags[_GDAL_NO_DATA]) if _GDAL_NO_DATA in tags else None
     turn = tags.get(_ORIENTATION, 1)
     pixels = np.atleast_3d(pixels.swapaxes(0, 1) if turn in (5, 6, 7, 8) else pixels)
@@ -90,7 +89,7 @@ def _decoded(path: Path, as_codes: bool) -> tuple[Pixels, bool, float | None]:
     return pixels, is_picture, no_data
 
 
-def _picture(path: Path, start: bytes, as_codes: bool) -> tuple[Pixels, Any, bool]:
+def _picture(path: Path, as_codes: bool, start: bytes) -> tuple[Pixels, Any, bool]:
     """Pillow rescales PGM, PPM and shallow PNG, and cuts deep colour PNG to 8 bits."""
     from imagecodecs import png_decode
     from netpbmfile import imread
@@ -123,18 +122,13 @@ def _tiff(path: Path, as_codes: bool) -> tuple[Pixels, Any, bool]:
         sides = [series[0].axes.index(side) for side in "YX"]
         planes = [np.moveaxis(one.asarray(), sides, (0, 1)) for one in series]
         pixels = np.dstack([plane.reshape(*plane.shape[:2], -1) for plane in planes])
-        tags = {
-            tag: page.tags[tag].value for tag in (_ORIENTATION, _GDAL_NO_DATA) if tag in page.tags
-        }
+        tags = {tag.code: tag.value for tag in page.tags if tag.code in _TAGS}
         is_colour = page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
         has_alpha = tuple(page.extrasamples) in ((1,), (2,))
         is_picture = pixels.shape[2] == 1 + 2 * is_colour + has_alpha
-        if page.photometric == PHOTOMETRIC.PALETTE and is_picture and not as_codes:
+        shown = page.photometric if is_picture and not as_codes else None
+        if shown == PHOTOMETRIC.PALETTE:
             pixels = (np.asarray(page.colormap).T[pixels[..., 0].astype(int)] >> 8).astype(np.uint8)
-        elif (
-            page.photometric == PHOTOMETRIC.MINISWHITE
-            and pixels.dtype.kind in "bu"
-            and not as_codes
-        ):
+        elif shown == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind in "bu":
             pixels = ~pixels if pixels.dtype == bool else 2**page.bitspersample - 1 - pixels
     return pixels, tags, is_picture

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,35 +25,39 @@ def jcamp_source(path: Path) -> Source:
         data = re.sub(r"(?s)##(?!XYDATA|DATA ?TABLE).*?(?=##|\Z)", "", path.read_text("latin-1"))
         if sum(10 ** len(count[:9]) for count in re.findall(r"[S-Zs](\d*)", data)) > MAX_FEATURES:
             raise InputError(f"{path.name} is past the limit of {MAX_FEATURES:,} points.")
-        every = jcampdx._readrawdic(path).values()  # `read` hands out only NMR blocks in full
-        blocks = [b for kind in every for b in kind if "XYDATA" in b or "XYPOINTS" in b]
+        # `read` unpacks a block of NMR or of no type, and files the others under their types.
+        records, unpacked = jcampdx.read(path)
+        filed = [b for name in records if name.startswith("_datatype_") for b in records[name]]
+        blocks = [block for block in filed if "XYDATA" in block or "XYPOINTS" in block]
+        blocks = blocks if unpacked is None else [records | {"unpacked": unpacked}, *blocks]
         if not blocks:
             raise InputError(f"{path.name} is JCAMP-DX without XYDATA or XYPOINTS. {_REMEDY}")
         axis, values = on_one_axis([_spectrum(block, path.name) for block in blocks], notes)
-    first = {name: entries[0] for name, entries in blocks[0].items()}
     source = Source(path.name, values, "JCAMP-DX", wavelengths=axis, notes=notes)
-    source.axis_unit = _UNITS.get(first.get("XUNITS", "").upper())
-    source.quantity = first.get("YUNITS", "")
+    source.axis_unit = _UNITS.get(blocks[0].get("XUNITS", [""])[0].upper())
+    source.quantity = blocks[0].get("YUNITS", [""])[0]
     source.fields["name"] = np.array([block.get("TITLE", [""])[0] for block in blocks], object)
     return source
 
 
-def _spectrum(block: dict[str, list[str]], name: str) -> Spectra:
+def _spectrum(block: dict[str, Any], name: str) -> Spectra:
     from nmrglue.fileio.jcampdx import getdataarray
 
     def stated(record: str, default: float = np.nan) -> float:
         return float(block[record][0].replace(",", ".")) if record in block else default
 
-    form, _, table = block.get("XYDATA", block.get("XYPOINTS"))[0].partition("\n")  # type: ignore[index]
+    form, _, table = block.get("XYDATA", block.get("XYPOINTS", ["++"]))[0].partition("\n")
     if "++" in form:
-        values = getdataarray({"XYDATA": block["XYDATA"]})
+        values = block["unpacked"] if "unpacked" in block else getdataarray(block)
         axis = np.linspace(stated("FIRSTX"), stated("LASTX"), len(values))
     else:
         axis, values = np.array(re.findall(r"[^\s,;]+", table), float).reshape(-1, 2).T
         axis = axis * stated("XFACTOR", 1)
+    if "++" not in form or "," in block.get("YFACTOR", [""])[0]:  # which nmrglue does not apply
+        values = values * stated("YFACTOR", 1)
     if stated("NPOINTS", len(values)) != len(values) or not np.isfinite(axis).all():
         raise InputError(
             f"The {len(values):,} points of {name} do not fit its JCAMP-DX records NPOINTS, FIRSTX"
             f" and LASTX. {_REMEDY}"
         )
-    return Spectra(name, axis, values[None] * stated("YFACTOR", 1))
+    return Spectra(name, axis, values[None])

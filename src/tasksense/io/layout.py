@@ -91,7 +91,9 @@ class Side:
             )
         n_ordered = sum(is_ordered(line[np.isfinite(line)]) for line in rest[:, :200])
         is_alone = len(axis) >= 8 and 5 * n_ordered < len(rest)
-        return may_be_axis and (is_alone or stands_out(table, row))
+        steps = np.abs(np.diff(axis))
+        is_even = table.is_turned and len(steps) >= 7 and steps.max() <= 1.3 * steps.min()
+        return may_be_axis and (is_alone or is_even or stands_out(table, row))
 
 
 def likely_sides(table: Table, request: Request) -> list[Side]:
@@ -113,15 +115,14 @@ def likely_sides(table: Table, request: Request) -> list[Side]:
         is_axis = means(IDENTIFIER, corner) and has_fractions(down) and not rows.is_spectral
         if is_axis or (is_counter(rows.axis) and is_even):
             return [columns]
-        is_like_axis = (
-            is_even and len(down) >= 8 and down.min() >= 150 and np.ptp(down) >= len(down)
-        )
-        return [rows, columns] if is_like_axis and means(IDENTIFIER, corner) else [rows]
+        is_wide = len(down) >= 8 and down.min() >= 150 and np.ptp(down) >= len(down)
+        return [rows, columns] if is_even and is_wide and means(IDENTIFIER, corner) else [rows]
     if rows.is_spectral and (np.isnan(table.numbers[0, 0]) or stands_out(table, rows.first)):
         return [rows, columns] if columns.is_plain or (not corner and is_even) else [rows]
+    if len(columns.titles) == 2 and len(down) >= 8:  # a table of one feature is unlikely
+        return [columns] if is_even else [rows, columns]
     if not stands_out(table.T, columns.first):
         return [rows, columns] if len(down) >= 8 and is_even else [rows]
-    is_lone = len(columns.titles) == 2 and len(down) >= 8  # one feature would be no table
-    if is_even and (is_lone or has_fractions(down) or (np.abs(np.diff(down)) != 1).any()):
+    if is_even and (has_fractions(down) or (np.abs(np.diff(down)) != 1).any()):
         return [columns]
     return [rows, columns] if len(down) >= 5 or is_even else [rows]

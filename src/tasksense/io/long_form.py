@@ -5,19 +5,20 @@ import numpy as np
 from tasksense.core.arrays import Indices
 from tasksense.core.errors import InputError
 from tasksense.io.axes import first_spectrum, is_counter, spectrum_numbers
-from tasksense.io.headings import describes_samples, places
+from tasksense.io.headings import LABEL, describes_samples, means, places
+from tasksense.io.labels import typed
 from tasksense.io.resampling import Spectra, on_one_axis
 from tasksense.io.roles import Roles
-from tasksense.io.source import Source
+from tasksense.io.source import Column, Source
 
 
 class LongForm:
-    """`runs` hold each spectrum's points. `keys` are the rows that stay the same along each."""
+    """`runs` hold each spectrum's points. `keys`: the rows that stay the same along each."""
 
     def __init__(self, roles: Roles) -> None:
         self.roles, self.table = roles, roles.side.table
         points = np.flatnonzero(roles.is_feature)
-        self.runs, self.keys = [points], list[int]()
+        self.runs, self.keys = [points], dict[int, Column]()
         is_on_axis = self.table.is_turned and roles.axes
         if not (is_on_axis and (numbers := spectrum_numbers(roles.places[points])).any()):
             return
@@ -31,8 +32,17 @@ class LongForm:
                 " sample and then by the axis, or check --axis and --layout."
             )
         starts = np.array([run[0] for run in runs])[numbers]
-        rows = map(self.table.entries, range(len(self.table.numbers)))
-        self.keys = [at for at, row in enumerate(rows) if (row[points] == row[starts]).all()]
+        for at in range(len(self.table.numbers)):
+            row = self.table.entries(at)
+            row = typed(row, roles.notes)[0] if at in self.table.word_rows else row
+            if (row[points] == row[starts]).all():
+                self.keys[at] = row[[run[0] for run in runs]]
+            elif at in self.table.word_rows and means(LABEL, roles.side.title(at)):
+                line = self.table.lines[points[(row[points] != row[starts]).argmax()]]
+                raise InputError(
+                    f"{self.table.name}, line {line}, has another label than the start of its"
+                    " spectrum. Correct it, or check --layout."
+                )
 
     def split(self, source: Source, signals: Indices) -> None:
         """Makes a sample of each run of each signal, which lies on the nearest axis before it."""
@@ -50,8 +60,7 @@ class LongForm:
         fields = source.fields.items() if len(signals) > 1 else ()
         source.fields = {name: np.tile(column, len(runs)) for name, column in fields}
         asked = {at: name for name in side.request.wanted for at in places([name], side.titles)}
-        for at in self.keys:
-            entries = table.entries(at)[[run[0] for run in runs]]
+        for at, entries in self.keys.items():
             # Numbers that recur, such as a map's x and y, are no labels unless they are named so.
             tells = len(set(entries)) >= (2 if at in table.word_rows else len(runs))
             if tells or at in asked or describes_samples(side.title(at)):

@@ -15,6 +15,8 @@ from tasksense.io.headings import IDENTIFIER, UNIT, describes_samples, means, po
 from tasksense.io.options import Request
 from tasksense.io.wording import counted
 
+_MARKS = ("```", "sep=", ">>")
+
 
 @dataclass
 class Row:
@@ -98,13 +100,10 @@ def find_table(
     if len(top.cells) == width - 1 and table and not means(IDENTIFIER, top.cells[0]):
         is_row_name = table[0].kinds[0] == TEXT or table[0].cells[0].isdecimal()
         top = Row(top.line, [""] * is_row_name + top.cells)  # R has no heading for its row names
-    top.cells[0] = re.sub(r"^#(?=[^\W\d])", "", top.cells[0])
-    head = [
-        top,
-        *table[: len(headings)],
-        *(r for r in table[len(headings) :] if not is_remark(r.cells)),
-    ]
-    return block, [row.padded(width) for row in head], len(headings)
+    if top.kinds[0] == TEXT:
+        top.cells[0] = re.sub(r"^#(?=[^\W\d])", "", top.cells[0])
+    rest = [row for at, row in enumerate(table) if at < len(headings) or not is_remark(row.cells)]
+    return block, [row.padded(width) for row in (top, *rest)], len(headings)
 
 
 def miscount(name: str, row: Row, width: int) -> InputError:
@@ -137,9 +136,8 @@ def _headings(rows: list[Row], block: Block, separator: str, of_readings: bool) 
     for at in reversed(range(len(rows) - 1)):
         row, below = rows[at], (headings or rows[-1:])[0]
         is_count = len(row.cells) == 1 < block.width and row.cells[0].isdecimal()  # of points
-        if row.cells[0].startswith(("```", "sep=", ">>")) or (
-            is_count and not (headings or short or of_readings)
-        ):
+        is_nearest = not (headings or short)
+        if row.cells[0].startswith(_MARKS) or (is_count and is_nearest and not of_readings):
             continue
         is_comment = row.cells[0].startswith("#") and row.kinds[0] == TEXT and not block.of_words
         if is_comment or len(row.cells) > block.width:
@@ -147,17 +145,14 @@ def _headings(rows: list[Row], block: Block, separator: str, of_readings: bool) 
         # A short row of numbers right below the headings is a damaged sample, not a setting.
         above = rows[max(0, at - 1)].kinds
         is_cut = not short and len(row.cells) < block.width <= len(above) and NUMBER not in above
-        is_second = bool(headings) or any(
-            map(describes_samples, below.cells[:2] + below.cells[-1:])
-        )
-        if (
-            _is_heading(row, below, block, is_second, is_comment)
-            and len(headings) < 2 * block.width
-        ):
+        ends = below.cells[:2] + below.cells[-1:]
+        is_second = bool(headings) or any(map(describes_samples, ends))
+        has_room = len(headings) < 2 * block.width  # a narrow block has few rows of headings
+        if has_room and _is_heading(row, below, block, is_second, is_comment):
             headings, short = [row, *short, *headings], []
         elif is_comment:
             continue
-        elif not (headings or short) and block.could_hold(row) and row.kinds[0] != TEXT:
+        elif is_nearest and block.could_hold(row) and row.kinds[0] != TEXT:
             headings = [row]  # a sample with gaps, or with a cell too many
         elif headings or len(short) == 2 or (NUMBER in row.kinds and not is_cut):
             break
@@ -191,5 +186,5 @@ def _names(cells: list[str], block: Block, separator: str) -> list[str]:
     cells = [cells[0].lstrip("# ") or cells[0] * (separator != " "), *cells[1:]]
     if separator not in " \t" or (len(cells) <= block.width and cells[0]):
         return cells
-    joined = re.sub(r"(?i)\t(?=[(\[#]\w+[)\]]?(\t|$)|shift\b)", " ", "\t".join(filter(None, cells)))
+    joined = re.sub(r"(?i)\t(?=[(\[]|#\d|shift\b)", " ", "\t".join(filter(None, cells)))
     return [name.lstrip("#") for name in joined.split("\t")]

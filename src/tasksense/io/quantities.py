@@ -14,7 +14,7 @@ _NO_SIGNAL = 4
 # Name, rank and words. A title names the first that it has a word of. The lowest rank is taken.
 _QUANTITIES = (
     ("error", _NO_SIGNAL, "std stdev dev deviation sd sigma error err uncertainty"),
-    ("processed", 1, "subtracted minus"),
+    ("processed", 1, "subtracted minus for"),
     ("reference", _NO_SIGNAL, "dark white ref reference background bg blank baseline wr"),
     ("absorbance", 0, "absorbance absorption abs od density"),
     ("transmittance", 0, "transmittance transmission trans"),
@@ -23,7 +23,7 @@ _QUANTITIES = (
     ("radiance", 1, "radiance irradiance rad"),
     ("raw", 3, "raw scope"),
     ("signal", 2, "sample signal intensity counts spectrum target measurement value"),
-    ("", _NO_SIGNAL, "data optical current level scan standard of"),
+    ("", _NO_SIGNAL, "data optical current level scan standard of norm dn"),
 )
 _RANKS = {name: rank for name, rank, _ in _QUANTITIES}
 _KNOWN = {word for _, _, words in _QUANTITIES for word in words.split()}
@@ -76,7 +76,9 @@ def _most_processed(titles: dict[int, str], request: Request) -> set[int] | None
     quantities = {at: quantity_of(title, True) for at, title in titles.items()}
     counts = Counter(quantities.values())
     rank = min(map(_RANKS.__getitem__, counts))
-    if len(counts) == 1 or rank == _NO_SIGNAL:
+    names = Counter(frozenset(_words(title) - _KNOWN) for title in titles.values())
+    are_names = rank > 1 and len(names) == len(titles)  # as in "white oak" and "raw pine"
+    if len(counts) == 1 or rank == _NO_SIGNAL or are_names:
         return set(titles)
     best = [name for name in counts if _RANKS[name] == rank]
     if request.purpose == "curves" and "transmittance" in best:

@@ -134,11 +134,8 @@ class _Fields:
             return named or named_field(fields, file.column or "", file.option, name)
         is_offered = file.path == self.source.label_table
         groups = [field for field in fields if means(GROUP, field) and file.option == "--groups"]
-        rivals = (
-            list(fields)
-            if len(fields) == 1 and not is_offered
-            else groups or label_candidates(fields)
-        )
+        is_only = len(fields) == 1 and not is_offered
+        rivals = list(fields) if is_only else groups or label_candidates(fields)
         levels = [typed(fields[field])[0] for field in rivals]
         if is_offered and "class" in self.left and not any(means(LABEL, field) for field in rivals):
             return None

@@ -14,7 +14,7 @@ from tasksense.io.options import Request
 from tasksense.io.resampling import Spectra, on_one_axis
 from tasksense.io.source import Source
 
-_REFERENCE = re.compile(r"(?i)(?:^|[\W_])(white|dark)(?:[ _-]?ref|\d*\.)")
+_REFERENCE = re.compile(r"(?i)(?:^|[\W_](?=\w+[ -]?ref))(white|dark)(?:[ _-]?ref|\d*\.)")
 
 
 def with_references(source: Source, path: Path, request: Request) -> Source:
@@ -22,13 +22,9 @@ def with_references(source: Source, path: Path, request: Request) -> Source:
     given = {"white": request.white, "dark": request.dark}
     if not any(given.values()) and source.scene is not None:
         _point_out(path)
-    files = {
-        name: existing(
-            file if Path(file).exists() else (path if path.is_dir() else path.parent) / file
-        )
-        for name, file in given.items()
-        if file and file != "none"
-    }
+    folder = path if path.is_dir() else path.parent
+    named = {name: Path(file) for name, file in given.items() if file and file != "none"}
+    files = {name: existing(f if f.exists() else folder / f) for name, f in named.items()}
     if files:
         levels = {name: _level(file, source, request) for name, file in files.items()}
         dark = levels.get("dark", 0.0)
@@ -59,9 +55,8 @@ def _level(file: Path, source: Source, request: Request) -> Array:
     own = open_source(file, Request(encoding=request.encoding, decimal=request.decimal))
     values = np.concatenate([block for _, block in own.blocks()])
     if own.wavelengths is not None and source.wavelengths is not None and own.scene is None:
-        values = on_one_axis([Spectra(own.name, own.wavelengths, values)], [], source.wavelengths)[
-            1
-        ]
+        spectra = Spectra(own.name, own.wavelengths, values)
+        _, values = on_one_axis([spectra], [], source.wavelengths)
     if source.n_features not in (values.shape[1], values.size):
         raise InputError(
             f"{own.name} has {values.shape[1]} bands, but {source.name} has {source.n_features}."

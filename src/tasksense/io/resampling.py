@@ -47,11 +47,7 @@ def _shared(parts: Sequence[Spectra], ends: Array) -> Array:
     """The shared range, rising, at the spacing of a part of the usual length."""
     low, high, usual = ends[:, 0].max(), ends[:, 1].min(), np.median(ends, axis=0)
     if not high - low >= _LEAST_SHARE * (usual[1] - usual[0]) > 0:
-        odd = int(
-            (ends - usual).dot([1, -1]).argmax()
-            if high > low
-            else np.abs(ends - usual).sum(1).argmax()
-        )
+        odd = int(np.maximum(ends[:, 0] - usual[0], usual[1] - ends[:, 1]).argmax())
         raise InputError(
             f"{parts[odd].name} runs from {ends[odd, 0]:g} to {ends[odd, 1]:g}, but most spectra"
             f" from {usual[0]:g} to {usual[1]:g}. Leave it out with --ignore, or cut all the"
@@ -60,9 +56,8 @@ def _shared(parts: Sequence[Spectra], ends: Array) -> Array:
     points = np.unique(sorted(parts, key=lambda part: len(part.axis))[len(parts) // 2].axis)
     index = np.arange(len(points))
     first, last = np.interp([low, high], points, index)
-    return np.interp(np.linspace(first, last, round(last - first) + 1), index, points).clip(
-        low, high
-    )
+    places = np.linspace(first, last, round(last - first) + 1)
+    return np.interp(places, index, points).clip(low, high)
 
 
 def _factor(parts: Sequence[Spectra], ends: Array, onto: Array) -> float:
@@ -75,7 +70,7 @@ def _factor(parts: Sequence[Spectra], ends: Array, onto: Array) -> float:
         odd = int(covers[best].argmin())
         raise InputError(
             f"{parts[odd].name} runs from {ends[odd, 0]:g} to {ends[odd, 1]:g}, but"
-            f" {onto.min():g} to {onto.max():g} is needed. Measure that range. Extend the curves"
-            " of filters with zeros where they pass no light."
+            f" {onto.min():g} to {onto.max():g} is needed. Give data that cover it."
+            " Extend the curves of filters with zeros where they pass no light."
         )
     return UNIT_FACTORS[best]

@@ -100,7 +100,9 @@ class Roles:
             return is_numeric
         if on_axis.any() and 2 * on_axis.sum() >= is_numeric.sum():
             first, last = np.flatnonzero(on_axis)[[0, -1]]
-            for at in first + np.flatnonzero(~on_axis[first:last]):
+            strays = (first + np.flatnonzero(~on_axis[first:last])).tolist()
+            strays += [at for at in (first - 1, last + 1) if self._continues_axis(at)]
+            for at in strays:
                 is_odd = is_numeric[at] or (table.is_turned and table.T.filled(at) > 0)
                 if is_odd and at not in settled and not describes_samples(names[at]):
                     raise InputError(
@@ -112,6 +114,15 @@ class Roles:
         is_series = is_numbered.sum() >= 3 and 2 * is_numbered.sum() > is_numeric.sum()
         is_fact = np.array(list(map(describes_samples, names)))
         return is_numeric & is_named & ~is_fact & (is_numbered | (not is_series))
+
+    def _continues_axis(self, column: int) -> bool:
+        """Whether a heading beside the axis, such as "about 400", holds what could be its end."""
+        name = self.names[column] if 0 <= column < len(self.names) else ""
+        near = self.places[max(0, column - 2) : column + 3]
+        part, near = NUMBERED.fullmatch(name), near[np.isfinite(near)]
+        if not part or self.is_dropped[column] or len(near) < 2 or near.min() < 10:
+            return False
+        return bool(np.abs(float(part[2]) - near).min() <= 1.5 * np.ptp(near))
 
 
 def _chosen_axes(side: Side) -> list[int]:

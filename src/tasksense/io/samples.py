@@ -22,7 +22,7 @@ def samples_of(roles: Roles, table: Table, keeps_gaps: bool = False) -> Source:
 
     With `keeps_gaps`, an empty row is a sample without values.
     """
-    side, notes, long_form = roles.side, list(roles.notes), LongForm(roles)
+    side, long_form, notes = roles.side, LongForm(roles), list(roles.notes)
     is_sample, quantity = np.ones(len(table.numbers), bool), ""
     gaps = np.flatnonzero(np.isnan(table.numbers[:, roles.is_feature.argmax()])).tolist()
     is_sample[[] if keeps_gaps else [at for at in gaps if not table.filled(at)]] = False
@@ -30,8 +30,9 @@ def samples_of(roles: Roles, table: Table, keeps_gaps: bool = False) -> Source:
         named = {at for at in (roles.top, *roles.axes, *long_form.keys) if at is not None}
         others = {*_notes_and_headings(roles), *(side.axes if roles.axes else ())}
         is_sample[list(named | others)] = False
-        is_titled = table.is_turned or (side.is_plain and len(is_sample) == len(side.titles))
-        if is_titled and (roles.axes or side.request.signal):
+        has_references = {"dark", "reference"} <= set(map(str.lower, side.titles))
+        is_titled = (side.is_plain or has_references) and len(is_sample) == len(side.titles)
+        if (table.is_turned or is_titled) and (roles.axes or side.request.signal):
             rows = np.flatnonzero(is_sample).tolist()
             signals = signals_among(list(map(side.title, rows)), side.request, table.name)
             others.update(np.delete(rows, signals))
@@ -115,11 +116,12 @@ def _fields(roles: Roles, table: Table, is_sample: Mask, notes: list[str]) -> di
         words = {str(cell).strip() for cell in column[:200]} - {"", "nan"}
         is_title = (table.is_turned or roles.side.is_plain) and at == roles.side.title_column
         is_same = (table.is_turned or is_title) and len(words) == 1
-        is_unit = bool(words) and all(map(UNIT.fullmatch, words))
+        is_unit = bool(words) and (any if UNIT.fullmatch(name) else all)(map(UNIT.fullmatch, words))
         is_unit |= is_same and quantity_of(word := min(words)) != "" and not word[-1].isdigit()
         is_note = not roles.names[at] and roles.side.table.T.filled(at) < 0.5
+        is_class = is_title and (len(column) == 1 or (at == 0 and len(min(words, default="")) > 2))
         is_asked = at in roles.asked or means(LABEL, name)
-        if is_asked or not (is_unit or is_note or (is_same and not is_title)):
+        if is_asked or not (is_unit or is_note or (is_same and not is_class)):
             name = "name" if is_title and len(column) == 1 and not is_asked else name
             fields[f"{name} ({at + 1})" if name in fields else name] = column
         elif words and not is_title:

@@ -66,6 +66,8 @@ class _Reader:
         if values.shape[1] < 3 or source.scene or (source.wavelengths is None and len(values) > 1):
             raise InputError(f"{name} holds no spectrum. Check --layout, or --ignore the file.")
         self.notes |= dict.fromkeys(source.notes)
+        if len(values) > 1 and source.fields:
+            self.notes[f"left out {names_of(source.fields)} within the files"] = None
         axis = np.empty(0) if source.wavelengths is None else source.wavelengths
         return Spectra(name, axis, values)
 

@@ -49,14 +49,16 @@ class Table:
 
     def places(self, row: int, most: int | None = None) -> Array:
         """What a row gives as places on an axis, where "400 nm" counts too."""
+        places = self.numbers[row, :most]
         if row not in self.rows:
-            return self.numbers[row, :most]
-        cells = self.rows[row][:most].tolist()
-        distinct = dict.fromkeys(cells)
-        known = dict(
-            zip(distinct, positions([*map(str.strip, distinct)], self.decimal), strict=True)
-        )
-        return np.array([known[cell] for cell in cells])
+            return places
+        # Headings are text to most programs, so they may keep a point among decimal commas.
+        places, is_open = places.copy(), np.isnan(places) | (self.decimal == ",")
+        cells = self.rows[row][:most][is_open].tolist()
+        names = list(dict.fromkeys(cells))
+        found = positions([name.strip() for name in names], self.decimal, bool(is_open.all()))
+        places[is_open] = list(map(dict(zip(names, found, strict=True)).get, cells))
+        return places
 
     def title(self, row: int) -> str:
         """What a row without a name goes by."""
