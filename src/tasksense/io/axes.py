@@ -35,6 +35,13 @@ def is_regular(values: Array) -> bool:
 
 
 @np.errstate(all="ignore")
+def is_linear(values: Array) -> bool:
+    """Whether at least eight values have steps of about one size, as no spectrum has."""
+    steps = np.diff(values)
+    return len(values) >= 8 and bool(np.ptp(steps) <= 0.3 * np.abs(steps).min())
+
+
+@np.errstate(all="ignore")
 def spectrum_numbers(axis: Array) -> Indices:
     """For each point, its spectrum: the axis starts again for each, or repeats each point."""
     if len(axis) < 2:

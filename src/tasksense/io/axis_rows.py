@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from tasksense.core.arrays import Array
-from tasksense.io.axes import first_spectrum, is_counter, is_regular, restates
+from tasksense.io.axes import first_spectrum, is_counter, is_linear, is_regular, restates
 from tasksense.io.cells import TEXT, kind
 from tasksense.io.headings import AXIS, LABEL, PIXEL, UNIT, describes_samples, means, position
 from tasksense.io.quantities import quantity_of
@@ -21,7 +21,9 @@ def title_column(table: Table) -> int | None:
         score = sum(1 + means(AXIS, word) + (not UNIT.fullmatch(word)) for word in known)
         return score, len(words), -at
 
-    best = max(sorted(table.columns)[:100], key=merit, default=None)
+    columns = sorted(table.columns)[:100]
+    above = [at for place, at in enumerate(columns) if at == place]  # not the text below a table
+    best = max(above if table.is_turned else columns, key=merit, default=None)
     return best if best is not None and merit(best)[1] else None
 
 
@@ -49,7 +51,8 @@ def axis_rows(table: Table, titles: list[str], leading: list[int]) -> tuple[list
         title, n_points = titles[first], np.isfinite(table.places(first, MOST_SEEN)).sum()
         restarts = 2 * len(points) <= n_points and leading[-2:-1] == [first]
         restarts &= first > 0 or not _is_steady(table, first)
-        follows_pixels = first - 1 in counters and not title and stands_out(table, first)
+        follows_pixels = first - 1 in counters and not title
+        follows_pixels &= is_linear(points) or stands_out(table, first)
         is_even = len(points) >= 5 and is_regular(points)
         is_free = not (quantity_of(title) or describes_samples(title))
         has_units = first in table.word_rows and np.isfinite(position(table.rows[first][-1]))
@@ -61,7 +64,9 @@ def axis_rows(table: Table, titles: list[str], leading: list[int]) -> tuple[list
         return [at for at in counters if at in (leading[0], *titled)], is_plain
     axis = table.places(found[0], MOST_SEEN)
     others = set(range(found[0], len(titles) - 1) if table.is_turned else ()) - set(found)
-    found += [at for at in sorted(others) if restates(table.numbers[at, :MOST_SEEN], axis)]
+    more = [at for at in sorted(others) if restates(table.numbers[at, :MOST_SEEN], axis)]
+    # Copies come at equal distances. Others that are near the first are spectra like it.
+    found += more if is_plain or len({*np.diff([found[0], *more])}) == 1 else []
     return found + counters, is_plain or (len(found) > 1 and is_regular(spectra[found[0]]))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksense.io.cells import NUMBER, TEXT, clean, is_remark, is_total, kind, number, span
+from tasksense.io.cells import NUMBER, TEXT, clean, is_remark, is_total, number, span
 from tasksense.io.grid import Grid, read_lines
 from tasksense.io.headings import LABEL, describes_samples, means, places
 from tasksense.io.limits import MAX_LOADED_BYTES, check_loadable
@@ -174,10 +174,9 @@ class Body:
         for row in rows:
             cells = row.cells
             # Notes may stand to the right, but a separator may also have split a cell.
-            extra = kind(cells[width]) if span(cells[width : width + 1]) else None
-            fits = len(cells) >= width and (
-                extra is None or (extra == TEXT and block.rows[0].kinds[width - 1] != TEXT)
-            )
+            runs_on = span(cells[width : width + 1]) > 0
+            has_note = runs_on and block.holds(row) and block.rows[0].kinds[width - 1] != TEXT
+            fits = len(cells) >= width and (not runs_on or (has_note and row.kinds[width] == TEXT))
             if not span(cells):
                 self.skipped += [row.line] * (width == 1 and not fits)  # perhaps a lost reading
                 yield from [Row(row.line, [""] * width)] * (fits and self._end is None)

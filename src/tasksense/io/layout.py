@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from tasksense.core.errors import InputError
-from tasksense.io.axes import has_fractions, is_counter, is_ordered, is_regular
+from tasksense.io.axes import has_fractions, is_counter, is_linear, is_ordered, is_regular
 from tasksense.io.axis_rows import axis_rows, spectrum_along, stands_out, title_column
 from tasksense.io.cells import TEXT, kind
 from tasksense.io.headings import AXIS, IDENTIFIER, LABEL, describes_samples, find, means, places
@@ -91,8 +91,7 @@ class Side:
             )
         n_ordered = sum(is_ordered(line[np.isfinite(line)]) for line in rest[:, :200])
         is_alone = len(axis) >= 8 and 5 * n_ordered < len(rest)
-        steps = np.abs(np.diff(axis))
-        is_even = table.is_turned and len(steps) >= 7 and steps.max() <= 1.3 * steps.min()
+        is_even = table.is_turned and is_linear(axis)
         return may_be_axis and (is_alone or is_even or stands_out(table, row))
 
 

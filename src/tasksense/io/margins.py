@@ -125,7 +125,7 @@ def _first_row(rows: list[Row], held: list[int], block: Block) -> int:
     are_settings = mark >= len(above) + max(3, len(above)) and 2 * len(above) <= len(block.rows)
     # Units or flags below a row of wavelengths show that it is a heading.
     is_heading = above == held[:1] and held[1] - held[0] <= 4
-    is_heading &= is_ordered(positions(rows[held[0]].cells[1:-1]))
+    is_heading &= is_ordered(positions(rows[held[0]].cells[1:-1], ","))
     return held[len(above) if is_heading or (are_settings and len(block.columns) <= 3) else 0]
 
 
@@ -148,7 +148,8 @@ def _headings(rows: list[Row], block: Block, separator: str, of_readings: bool) 
         ends = below.cells[:2] + below.cells[-1:]
         is_second = bool(headings) or any(map(describes_samples, ends))
         has_room = len(headings) < 2 * block.width  # a narrow block has few rows of headings
-        if has_room and _is_heading(row, below, block, is_second, is_comment):
+        is_whole = not short or block.is_spanned(row.cells)
+        if has_room and is_whole and _is_heading(row, below, block, is_second, is_comment):
             headings, short = [row, *short, *headings], []
         elif is_comment:
             continue

@@ -24,8 +24,10 @@ def samples_of(roles: Roles, table: Table, keeps_gaps: bool = False) -> Source:
     """
     side, long_form, notes = roles.side, LongForm(roles), list(roles.notes)
     is_sample, quantity = np.ones(len(table.numbers), bool), ""
-    gaps = np.flatnonzero(np.isnan(table.numbers[:, roles.is_feature.argmax()])).tolist()
-    is_sample[[] if keeps_gaps else [at for at in gaps if not table.filled(at)]] = False
+    if not keeps_gaps:
+        gaps = np.flatnonzero(np.isnan(table.numbers[:, roles.is_feature.argmax()]))
+        gaps = gaps[np.isnan(table.numbers[gaps, :200]).all(axis=1)].tolist()
+        is_sample[[at for at in gaps if not table.filled(at)]] = False
     if table is side.table:
         named = {at for at in (roles.top, *roles.axes, *long_form.keys) if at is not None}
         others = {*_notes_and_headings(roles), *(side.axes if roles.axes else ())}
