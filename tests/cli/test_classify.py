@@ -137,3 +137,9 @@ def test_a_folder_of_spectra_from_design_to_labels(cli, trees, tmp_path):
     cli.succeed("classify", model, tmp_path / "new", "--signals", "-o", labels, *settled)
     expected = [{"id": f"{index}.csv", "label": f"tree{index % 3}"} for index in range(54, 60)]
     assert cli.read(labels) == expected
+
+
+def test_a_model_may_have_any_suffix(cli, trees, tmp_path):
+    (model := tmp_path / "trees.model").write_bytes(trees.model.read_bytes())
+    facts = cli.succeed("classify", model, trees.table, "--signals", "-o", tmp_path / "labels.csv")
+    assert facts["n_samples"] == 60

@@ -165,7 +165,8 @@ class Body:
                 columns[at] = np.concatenate([columns[at], cells])
                 cells = np.nan if at in self._words else [number(c, grid.decimal) for c in cells]
             numbers[len(rows) :, at] = cells
-        lines = np.r_[[row.line for row in rows], line : line + n_more].astype(np.intp)
+        lines = np.arange(line - len(rows), line + n_more)
+        lines[: len(rows)] = [row.line for row in rows]
         return Table(grid.name, grid.decimal, numbers, kept, columns, word_rows, self._words, lines)
 
     def _rows(self, rows: Iterable[Row]) -> Iterator[Row]:

@@ -41,8 +41,10 @@ _FORMATS = (
 )
 
 
-def refuse_foreign(path: Path, start: bytes) -> None:
-    """Raise unless the file, which begins with `start`, could be a table."""
+def refuse_foreign(path: Path) -> None:
+    """Raise unless the file could be a table."""
+    with path.open("rb") as file:
+        start = file.read(4096)
     controls = len(re.findall(rb"[\0-\x08\x0e-\x1f]", start))
     is_binary = controls > 2 + len(start) / 16 and not re.match("utf-(16|32)", encoding_of(path))
     for name, signature, suffixes, remedy in _FORMATS:

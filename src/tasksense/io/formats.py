@@ -6,7 +6,6 @@ from typing import Literal
 
 from tasksense.io.array_files import ARRAY_SUFFIXES
 from tasksense.io.envi import envi_source, header_path
-from tasksense.io.foreign import refuse_foreign
 from tasksense.io.grid import open_grid
 from tasksense.io.images import IMAGE_SUFFIXES, image_source
 from tasksense.io.jcamp import jcamp_source
@@ -19,7 +18,6 @@ from tasksense.io.workbook import WORKBOOK_SUFFIXES
 
 
 def format_of(path: Path) -> Literal["folder", "image", "arrays", "envi", "jcamp", "table"]:
-    """The kind of file. One that no reader takes is an error that names it."""
     suffix = path.suffix.lower()
     if path.is_dir():
         return "folder"
@@ -31,10 +29,8 @@ def format_of(path: Path) -> Literal["folder", "image", "arrays", "envi", "jcamp
         return "envi"
     with parsing(path, "a file"), path.open("rb") as file:
         start = file.read(4096)
-    if re.search(rb"(^|[\r\n])\s{0,9}##(JCAMP|XYDATA|XYPOINTS)", start):
-        return "jcamp"
-    refuse_foreign(path, start)
-    return "table"
+    is_jcamp = re.search(rb"(?m)^\s{0,9}##(JCAMP|XYDATA|XYPOINTS)", start)
+    return "jcamp" if is_jcamp else "table"
 
 
 def open_file(path: Path, request: Request) -> Source:

@@ -14,6 +14,7 @@ import numpy as np
 
 from tasksense.core.errors import InputError
 from tasksense.io.cells import NUMBER, clean, decimal_mark, is_remark, kind, span
+from tasksense.io.foreign import refuse_foreign
 from tasksense.io.limits import MAX_FEATURES, MAX_LINE_CHARACTERS, parsing
 from tasksense.io.margins import Block, Row, find_table, miscount
 from tasksense.io.options import Request
@@ -70,6 +71,7 @@ def open_grid(path: Path, request: Request) -> Grid:
             text, notes = sheet_text(path, request.sheet)
             opener, separator, encoding = partial(io.StringIO, text), "\t", None
         else:
+            refuse_foreign(path)
             encoding, separator = request.encoding or encoding_of(path), ""
             notes = [] if encoding.startswith("utf") else [f"decoded as {encoding}"]
             opener = partial(path.open, "r", encoding=encoding)

@@ -4,7 +4,6 @@ from itertools import takewhile
 
 import numpy as np
 
-from tasksense.core.arrays import Array
 from tasksense.core.errors import InputError
 from tasksense.io.cells import TEXT, kind, number
 from tasksense.io.gather import Mask
@@ -56,14 +55,14 @@ def samples_of(roles: Roles, table: Table, keeps_gaps: bool = False) -> Source:
     if len(long_form.runs) > 1 or len(roles.axes) > 1:
         long_form.split(source, np.flatnonzero(is_sample))
     elif not table.is_turned:
-        source.lines = table.lines[is_sample]
+        source.lines = _taken(table.lines, is_sample)
     elif len(values) == 1:
         first, last = table.lines[roles.is_feature][[0, -1]]
         source.cells = (first, last, roles.top, int(is_sample.argmax()))
     return source
 
 
-def _taken(values: Array, chosen: Mask) -> Array:
+def _taken(values: Column, chosen: Mask) -> Column:
     """The chosen rows, which are not copied if they adjoin."""
     rows = slice(chosen.argmax(), chosen.argmax() + chosen.sum())
     return values[rows if chosen[rows].all() else chosen]
@@ -110,7 +109,7 @@ def _fields(roles: Roles, table: Table, is_sample: Mask, notes: list[str]) -> di
     """The facts about samples. Units, settings and side notes are none."""
     fields, skipped, turned = dict[str, Column](), [], table.T
     for at in np.flatnonzero(~roles.is_feature & ~roles.is_dropped).tolist():
-        name, column = roles.name(at), turned.entries(at)[is_sample]
+        name, column = roles.name(at), _taken(turned.entries(at), is_sample)
         if table.is_turned and column.dtype == object:
             # Over pairs of an axis and a signal, names may stand above the axis.
             is_shifted = len(roles.axes) > 1 and not any(column)
