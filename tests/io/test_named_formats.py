@@ -35,11 +35,11 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("packing", [*PACKINGS, "points"])
-@pytest.mark.parametrize("name", ["scan.jdx", "scan.txt"])
-def test_jcamp_in_every_packing(read, packing, name):
+@pytest.mark.parametrize(("name", "line_end"), [("scan.jdx", "\n"), ("scan.txt", "\r")])
+def test_jcamp_in_every_packing(read, packing, name, line_end):
     pairs = "; ".join(f"{100 + 2 * at},{value}" for at, value in enumerate(VALUES))
     text = jcamp(pairs, "XYPOINTS=(XY..XY)") if packing == "points" else jcamp(PACKINGS[packing])
-    data = read(text, name)
+    data = read(text.replace("\n", line_end), name)
     np.testing.assert_array_equal(2 * data.X, [VALUES])
     assert (data.wavelengths.tolist(), data.axis_unit) == ([*range(100, 120, 2)], "cm⁻¹")
     assert data.y is None

@@ -223,6 +223,8 @@ def test_ambiguity_names_the_option_that_settles_it(read, content, message, opti
         ("label,a,b\nx,1.5,2\ny,1,5,2\nx,3,4\n", "line 3, has 4 cells"),
         ("label,a,b\nx,1.5,2\n\ny,(0.3),2\n", r"line 4, column 2: '\(0.3\)'"),
         ("label,400,4l0,420,430\nx,1,2,3,4\ny,2,1,5,3\n", "'4l0' stands among wavelengths"),
+        ("a,b,label\n1.5,2\n1,5,y\n3,4,x\n", "line 2, has 2 cells"),
+        ("label,a,b\nx,1.5,2\ny,1,5\nx,over,4\n", "line 4, column 2: 'over'"),
         ("label,a,b\n", "no rows of numbers"),
         ("\n\n", "is empty"),
     ],

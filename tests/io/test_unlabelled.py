@@ -168,3 +168,16 @@ def test_a_response_without_headings(file, text):
 def test_a_row_of_totals_is_no_filter(file):
     text = "filter,400,450,500\nblue,0.9,0.5,0.1\nred,0.1,0.4,0.8\nTotal,401,450.9,500.9\n"
     assert read_curves(file(text), 2, [400, 500]).X.tolist() == [[0.9, 0.1], [0.1, 0.8]]
+
+
+@pytest.mark.parametrize(
+    ("text", "width"),
+    [
+        ("id,m1,m2\nr1,0.9,\nr2,1.5,2\nr3,3,4\n", 2),
+        ("r1,0.9,\nr2,1.5,2\nr3,3,4\n", 2),
+        ("id,m1,m2,m3,m4\nr1,0.9,,,\nr2,1.5,2,3,4\nr3,3,4,1,2\n", 4),
+    ],
+)
+def test_a_first_reading_with_gaps_is_no_setting(file, text, width):
+    block = open_readings(file(text), width).read()
+    assert (block.ids.tolist(), block.valid.tolist()) == (["r1", "r2", "r3"], [False, True, True])

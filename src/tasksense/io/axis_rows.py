@@ -65,8 +65,9 @@ def axis_rows(table: Table, titles: list[str], leading: list[int]) -> tuple[list
     axis = table.places(found[0], MOST_SEEN)
     others = set(range(found[0], len(titles) - 1) if table.is_turned else ()) - set(found)
     more = [at for at in sorted(others) if restates(table.numbers[at, :MOST_SEEN], axis)]
-    # Copies come at equal distances. Others that are near the first are spectra like it.
-    found += more if is_plain or len({*np.diff([found[0], *more])}) == 1 else []
+    # Untitled copies come next, or at equal distances. Others are spectra much like the first.
+    are_spaced = len({*np.diff([found[0], *more, len(titles)])}) == 1
+    found += more if is_plain or are_spaced or more == [found[0] + 1] else []
     return found + counters, is_plain or (len(found) > 1 and is_regular(spectra[found[0]]))
 
 

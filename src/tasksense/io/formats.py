@@ -28,8 +28,8 @@ def format_of(path: Path) -> Literal["folder", "image", "arrays", "envi", "jcamp
     if suffix not in (".csv", ".tsv", ".txt") and header_path(path):
         return "envi"
     with parsing(path, "a file"), path.open("rb") as file:
-        start = file.read(4096)
-    is_jcamp = re.search(rb"(?m)^\s{0,9}##(JCAMP|XYDATA|XYPOINTS)", start)
+        start = file.read(4096).replace(b"\0", b"")  # also as UTF-16
+    is_jcamp = re.search(rb"(^|[\r\n])\s{0,9}##(JCAMP|XYDATA|XYPOINTS)", start)
     return "jcamp" if is_jcamp else "table"
 
 

@@ -74,7 +74,8 @@ class Side:
         for at in sorted(table.columns)[:100]:
             name, below = names[at], Counter(table.columns[at][row + 1 : MOST_SEEN].tolist())
             is_known = describes_samples(name) or means(AXIS, name) or name in request.wanted
-            is_alone = may_be_axis and len(axis) > 2 and min(below.values(), default=1) > 1
+            is_alone = min(below.values(), default=1) > 1
+            is_alone &= may_be_axis and (len(axis) > 2 or table.is_turned)
             if kind(name) == TEXT and name not in below and (is_known or is_alone):
                 return True
         corners, rest = table.numbers[row + 1 : row + 50, 0], table.numbers[row + 1 : row + 50]

@@ -94,8 +94,8 @@ def find_table(
     width = max(span(row.cells[: block.width]) for row in (top, *table))
     if block.could_hold(top) and NUMBER in top.kinds[block.width : block.width + 1]:
         raise miscount(name, top, width)
-    for row in headings[1:]:
-        if len(row.cells) < block.reach and NUMBER in row.kinds:
+    for row in table[: len(headings)]:
+        if len(row.cells) < width and NUMBER in row.kinds:
             raise miscount(name, row, width)
     if len(top.cells) == width - 1 and table and not means(IDENTIFIER, top.cells[0]):
         is_row_name = table[0].kinds[0] == TEXT or table[0].cells[0].isdecimal()
@@ -144,16 +144,18 @@ def _headings(rows: list[Row], block: Block, separator: str, of_readings: bool) 
             row = Row(row.line, _names(row.cells, block, separator))
         # A short row of numbers right below the headings is a damaged sample, not a setting.
         above = rows[max(0, at - 1)].kinds
-        is_cut = not short and len(row.cells) < block.width <= len(above) and NUMBER not in above
+        is_cut = not short and block.width <= len(above) and NUMBER not in above
+        is_cut &= len(row.cells) < block.width or block.could_hold(row)
         ends = below.cells[:2] + below.cells[-1:]
         is_second = bool(headings) or any(map(describes_samples, ends))
+        could_be_sample = row.kinds[0] != TEXT or (2 * span(row.cells) > block.width > 2)
         has_room = len(headings) < 2 * block.width  # a narrow block has few rows of headings
         is_whole = not short or block.is_spanned(row.cells)
         if has_room and is_whole and _is_heading(row, below, block, is_second, is_comment):
             headings, short = [row, *short, *headings], []
         elif is_comment:
             continue
-        elif is_nearest and block.could_hold(row) and row.kinds[0] != TEXT:
+        elif is_nearest and block.could_hold(row) and could_be_sample and not is_second:
             headings = [row]  # a sample with gaps, or with a cell too many
         elif headings or len(short) == 2 or (NUMBER in row.kinds and not is_cut):
             break

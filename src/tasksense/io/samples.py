@@ -86,8 +86,12 @@ def _notes_and_headings(roles: Roles) -> list[int]:
         is_words = not may_fail and (row in table.word_rows or is_short)
         return np.isnan(table.numbers[row]).all() and (lacks_identifier or is_words)
 
+    def is_note(row: int) -> bool:
+        is_setting = 0 not in table.word_columns and np.isnan(table.numbers[row, 0])
+        return row in table.word_rows and (is_setting or np.isnan(table.numbers[row]).all())
+
     units = takewhile(holds_units, range(top + 1, min(top + 4, last)) if top >= 0 else ())
-    below = takewhile(table.word_rows.__contains__, () if may_fail else range(last, top + 1, -1))
+    below = takewhile(is_note, () if may_fail else range(last, top + 1, -1))
     return [*range(top), *units, *below, *ignored]
 
 
