@@ -41,7 +41,7 @@ def played(classifier, signal, rng, run=None):
 
 def test_the_posterior_conditions_on_all_readings_jointly(adaptive):
     policy = replace(adaptive.policy_, threshold=0.0, sharpness=1.0, exposures=np.ones(9))
-    run = Run(policy, adaptive._named)
+    run = Run(policy, adaptive._model._named)
     _, indices, _, readings = played(adaptive, np.zeros(12), np.random.default_rng(0), run)
     rows = policy.loadings[:, indices]
     logs = policy.log_weights + [

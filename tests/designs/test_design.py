@@ -33,7 +33,12 @@ def test_the_default_spends_the_budget_and_beats_the_closed_forms(name):
     rivals = [
         simulated_error(model, design(model, 2, instrument, m, 0)) for m in ("lda", "pca", "random")
     ]
-    assert 0.01 < simulated_error(model, sensor) < 0.97 * min(rivals)
+    bar = 0.97 * min(rivals)
+    if instrument.picks_options:  # among so few choices, a closed form may hit on the best
+        pairs = itertools.combinations(instrument.family(16).options.toarray(), 2)
+        best = min(simulated_error(model, Sensor(pair, instrument)) for pair in pairs)
+        bar = max(bar, 1.03 * best)
+    assert 0.01 < simulated_error(model, sensor) < bar
 
 
 def test_one_pattern_for_equal_covariances_is_fishers():

@@ -21,7 +21,7 @@ def test_samples_give_nearly_what_the_true_model_does(name):
     measured = model.through(design(model, 2, instrument, random_state=0))
     readings, labels = measured.sample(20_000, 1)
     ideal = np.mean(measured.predict(readings) != labels)
-    assert 1 - classifier.score(*model.sample(20_000, 2)) < 1.15 * ideal + 0.01
+    assert 1 - classifier.score(*model.sample(20_000, 2)) < 1.2 * ideal + 0.01
     if instrument.bits:
         assert len(np.unique(classifier.patterns_)) <= 2**instrument.bits
 

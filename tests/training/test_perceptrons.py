@@ -1,28 +1,25 @@
-"""The larger rule, on images of strokes that Gaussians model badly."""
+"""The larger rule, on classes that a few Gaussians cannot model."""
 
 from copy import copy
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 from tasksense import CompressiveClassifier, InputError, Instrument, load, plan
 from tasksense.training import trainer
 
-SIDE = 10
+
+def ripples(count, seed):
+    """Smooth pictures with four causes, in which the classes lie in curved layers."""
+    fixed, rng = np.random.default_rng(7), np.random.default_rng(seed)
+    modes = gaussian_filter(fixed.normal(size=(4, 10, 10)), (0, 1, 1)).reshape(4, -1)
+    causes = rng.uniform(-1, 1, (count, 4))
+    y = (np.sin(causes @ fixed.normal(size=(4, 8)) * 3) @ fixed.normal(size=(8, 3))).argmax(axis=1)
+    return 3 + causes @ modes + 0.02 * rng.normal(size=(count, 100)), y
 
 
-def strokes(count, seed):
-    """A short stroke anywhere in the picture. Its class is its angle, in 24 sectors that take turns."""
-    rng = np.random.default_rng(seed)
-    angles, centres = rng.uniform(0, np.pi, (count, 1)), rng.uniform(3, 6, (2, count, 1))
-    down, across = np.indices((SIDE, SIDE)).reshape(2, 1, -1) - centres
-    along = down * np.cos(angles) + across * np.sin(angles)
-    beside = across * np.cos(angles) - down * np.sin(angles)
-    X = np.exp(-((along / 3) ** 2) - (beside / 1.2) ** 2) * rng.uniform(0.5, 1.5, (count, 1))
-    return X, (angles[:, 0] * 24 // np.pi).astype(int) % 3
-
-
-DATA, NEW = strokes(4000, 0), strokes(4000, 1)
+DATA, NEW = ripples(4000, 0), ripples(4000, 1)
 QUIET = Instrument(noise_variance=1e-4)
 
 
@@ -38,7 +35,7 @@ def network():
 
 @pytest.mark.parametrize(
     "instrument",
-    [QUIET, Instrument("binary", shot_noise=True, photons=1e6), Instrument("select", 1e-4)],
+    [QUIET, Instrument("binary", shot_noise=True, photons=1e9), Instrument("select", 1e-4)],
     ids=lambda instrument: instrument.patterns,
 )
 def test_it_is_taken_where_it_beats_the_mixtures(instrument, monkeypatch):

@@ -85,8 +85,11 @@ def _check_goal(
         )
     if n_measurements is not None and not adaptive.branching:
         raise InputError("--no-branching needs --mean-cost or --target-error, in place of -m.")
-    if n_measurements is None and (estimator.method != "auto" or estimator.costs):
-        raise InputError("--method and --costs need a fixed design. Give -m, or leave them out.")
+    only_fixed = estimator.method != "auto" or estimator.costs or estimator.max_parameters
+    if n_measurements is None and only_fixed:
+        raise InputError(
+            "--method, --costs and --max-parameters need a fixed design. Give -m, or omit them."
+        )
 
 
 def _unfitted(job: Training, n_measurements: int | None, adaptive: AdaptiveOptions) -> Any:
@@ -94,9 +97,8 @@ def _unfitted(job: Training, n_measurements: int | None, adaptive: AdaptiveOptio
 
     if n_measurements is not None:
         return tasksense.CompressiveClassifier(n_measurements, job.instrument, **job.settings)
-    shared = {
-        name: value for name, value in job.settings.items() if name not in ("method", "costs")
-    }
+    only_fixed = ("method", "costs", "max_parameters")
+    shared = {name: value for name, value in job.settings.items() if name not in only_fixed}
     return tasksense.AdaptiveClassifier(job.instrument, **asdict(adaptive), **shared)
 
 
