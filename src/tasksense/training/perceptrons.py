@@ -37,9 +37,7 @@ def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
         return network, trials.validation.judged([network.sensor], [network.scores(space)])
 
     is_ample = _surplus(space) >= recipe.ample_readings
-    for slack in (
-        recipe.round_slacks if is_ample else [1 - recipe.early_lead] * len(recipe.round_slacks)
-    ):
+    for number in range(recipe.most_rounds):
         jobs = zip(networks, trials.rng.spawn(len(networks)), strict=True)
         results = in_threads(longer, jobs)
         gain = 1 - min(validation.loss for _, validation in results) / last_loss
@@ -49,8 +47,10 @@ def best_perceptron(trials: Trials, rival: Candidate) -> Candidate | None:
         networks = [network for network, _ in ranked[: (len(ranked) + 1) // 2]]
         validation, n_draws = ranked[0][1], 2 * n_draws
         lead = trials.validation.lead(validation, rival.validation)
-        is_settled = lead > recipe.sure_lead and last_loss < np.inf
-        if is_settled or validation.loss > slack * rival.loss or gain < recipe.flat:
+        # Where it may stand after two more doublings, of which the first round can tell nothing.
+        outlook = validation.loss * ((1 - gain) ** 2 if number else recipe.first_outlook)
+        has_prospect = (outlook if is_ample else validation.loss / recipe.early_lead) < rival.loss
+        if not has_prospect or gain < recipe.flat or (number and lead > recipe.sure_lead):
             break
         last_loss = validation.loss
     if gain > recipe.steep:

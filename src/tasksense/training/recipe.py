@@ -93,9 +93,10 @@ class Recipe:
     shift_credit: float = 0.08  # of the loss, at most
     n_shift_maps: int = 32
     first_draws: int = 64_000  # signals, in the first round
-    round_slacks: tuple[float, ...] = (1.2, 1.05, 1.0)  # the most loss, over the rival's, to go on
-    ample_readings: int = 30_000  # with fewer, it must be ahead from the first round, by:
-    early_lead: float = 0.03
+    most_rounds: int = 4
+    first_outlook: float = 0.65  # the share of its first loss that longer training may reach
+    ample_readings: int = 30_000  # with fewer, it goes on only while its loss is at most:
+    early_lead: float = 0.97  # of the rival's
     sure_lead: float = 3.0  # standard errors
     flat: float = 0.02  # a round that gains less than this share of the loss is the last
     steep: float = 0.08  # if the last round gains more, training goes on to these limits:
