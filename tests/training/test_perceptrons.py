@@ -11,7 +11,7 @@ from tasksense.training import trainer
 
 
 def ripples(count, seed):
-    """Smooth pictures with four causes, in which the classes lie in curved layers."""
+    """Smooth pictures with four causes, whose classes lie in curved layers."""
     fixed, rng = np.random.default_rng(7), np.random.default_rng(seed)
     modes = gaussian_filter(fixed.normal(size=(4, 10, 10)), (0, 1, 1)).reshape(4, -1)
     causes = rng.uniform(-1, 1, (count, 4))

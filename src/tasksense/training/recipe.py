@@ -10,7 +10,7 @@ from tasksense.designs.methods import Method
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """The numbers were chosen on re-splits of training data, by `benchmarks/ablation.py`."""
+    """The numbers were chosen on re-splits of training data, as `benchmarks/ablation.py` makes."""
 
     n_measurements: int = 1
     method: Method | None = None  # fixes the patterns; None trains them
@@ -36,23 +36,22 @@ class Recipe:
     free_iterations: int = 30
     bounded_iterations: int = 40  # mirrors cannot be whitened, so they converge more slowly
     subspace_iterations: int = 100  # at each level of noise
-
     most_restarted: int = 12  # bands or filters, up to which the search has several starts
     most_searched: int = 32  # patterns; the bound's cost grows with the cube of their number
 
     # Plain patterns, for signals along an axis
-    few_signals: float = 0.5  # for each feature
+    few_signals: float = 0.5  # for each feature; with more, fine patterns hardly overfit
     window_steps: int = 128  # the places along the axis at which a window may end
     coarse_parts: int = 48  # stripes, or cosines
     widest_stripe: int = 12  # features: a longer axis gets more stripes, lest peaks be lost
+    parts_per_pattern: int = 2  # with fewer, the patterns would have little to choose from
     shortlist: int = 40  # of the options that forward selection looks at closely
-    logistic_readings: int = 600
+    logistic_readings: int = 600  # so that each signal is seen under several draws of noise
     logistic_ridge: float = 0.1  # for each signal's worth of readings
-    parts_per_pattern: int = 2
 
     # Training. Each stage goes on from the one before, so the jitter also anneals the search.
     stage_jitters: tuple[float, ...] = (1.0, 0.25, 0.05)
-    fully_trained: int = 64  # measurements
+    fully_trained: int = 64  # measurements; see `steps`
     stage_steps: int = 160
     free_steps: int = 600
     bounded_steps: int = 1200  # part of them go on rounding
@@ -82,9 +81,9 @@ class Recipe:
     widths: tuple[tuple[int, int], ...] = ((256, 64), (384, 128))  # of the hidden layers
     signals_for_widest: int = 10_000
     layer_rate: float = 0.008  # for one shard; both grow with the root of the batch size
-    perceptron_pace: float = 0.4  # of the patterns' rates
+    perceptron_pace: float = 0.3  # of the patterns' rates
     weight_decay: float = 0.02
-    label_smoothing: float = 0.05
+    label_smoothing: float = 0.05  # keeps it from chasing signals that it has learnt already
     pruning: float = 300.0  # over the signals: the group lasso that drops readings of no use
     shifted_copies: float = 8.0  # shifts by a whole feature count as this many more signals
 
