@@ -19,7 +19,7 @@ def forward_selection(space: Workspace) -> Sensor:
     rows, options = _rows(space), family.options.toarray()
     rates, labels = samples.rates(options)[rows], samples.labels[rows]
     exposure = space.inner.even_exposures(recipe.n_measurements)[:1]
-    readings = _standardised(space.inner.draw(rates, rates, exposure, rng))[0]
+    readings, _, scale = _standardised(space.inner.draw(rates, rates, exposure, rng))
     penalty, truth = _penalty(space, len(rows)), np.eye(samples.n_classes)[labels]
     logits = np.log(np.broadcast_to(samples.priors, truth.shape))
     chosen = np.empty(0, np.intp)
@@ -41,7 +41,13 @@ def forward_selection(space: Workspace) -> Sensor:
         chosen = np.append(chosen, shortlist[losses.min(axis=0).argmin()])
         slopes, offsets = _fitted(readings[:, chosen], labels, samples.n_classes, penalty)
         logits = readings[:, chosen] @ slopes.T + offsets
-    return space.leave(space.request.sensor(options[chosen]))
+    sensor = space.request.sensor(options[chosen])
+    if space.inner.total_time is not None:  # most time goes where noise moves the scores most
+        noise = np.sqrt(space.inner.noise(rates.mean(axis=0), exposure)) / scale
+        times = (np.linalg.norm(slopes, axis=0) * noise[chosen] + 1e-100) ** (2 / 3)
+        times = np.maximum(times, times.max() / 10)
+        sensor = sensor.but(exposures=sensor.exposures * times / times.mean())
+    return space.leave(sensor)
 
 
 def logistic_rule(space: Workspace, sensor: Sensor) -> LinearScores:

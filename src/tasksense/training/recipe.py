@@ -47,7 +47,7 @@ class Recipe:
     parts_per_pattern: int = 2  # with fewer, the patterns would have little to choose from
     shortlist: int = 40  # of the options that forward selection looks at closely
     logistic_readings: int = 600  # so that each signal is seen under several draws of noise
-    logistic_ridge: float = 0.1  # for each signal's worth of readings
+    logistic_ridge: float = 0.04  # for each signal's worth of readings
 
     # Training. Each stage goes on from the one before, so the jitter also anneals the search.
     stage_jitters: tuple[float, ...] = (1.0, 0.25, 0.05)
