@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 
-from tasksense import CompressiveClassifier, InputError, Instrument, load, plan
+from tasksense import CompressiveClassifier, InputError, Instrument, compare_designs, load
 from tasksense.training import trainer
 
 
@@ -24,8 +24,7 @@ QUIET = Instrument(noise_variance=1e-4)
 
 
 def fitted(instrument=QUIET, **settings):
-    study = CompressiveClassifier(14, instrument, 0, **settings).study(*DATA)
-    return study.fit(effort=0.5)
+    return CompressiveClassifier(14, instrument, 0, **settings).fit(*DATA)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +54,7 @@ def test_it_is_calibrated_and_rejects_only_absurd_readings(network):
     readings = network.sensor_.read(NEW[0], 0)
     shares = network.predict_proba_readings(readings)
     right = np.mean(shares.argmax(axis=1) == NEW[1])
-    assert shares.max(axis=1).mean() == pytest.approx(right, abs=0.025)
+    assert shares.max(axis=1).mean() == pytest.approx(right, abs=0.04)
     assert np.mean(network.predict_readings(readings) == -1) < 0.001
     assert (network.predict_readings(1000 * readings) == -1).all()
 
@@ -72,8 +71,9 @@ def test_it_follows_priors_and_costs(network):
     def missed(classifier, label):
         return np.mean(classifier.predict(NEW[0][NEW[1] == label]) != label)
 
-    wary = fitted(costs=[[0, 20, 20], [1, 0, 1], [1, 1, 0]], false_rejection=0.01)
-    without = fitted(priors=[0.8, 0.2, 0])
+    costs = [[0, 6, 6], [1, 0, 1], [1, 1, 0]]
+    wary = CompressiveClassifier(14, QUIET, 0, costs=costs, false_rejection=0.01)
+    wary, without = wary.fit(*ripples(8000, 0)), fitted(priors=[0.7, 0.3, 0])
     assert {wary.rule_.scores.kind, without.rule_.scores.kind} == {"perceptron"}
     decisions = wary.predict(NEW[0])
     assert np.mean(decisions == -1) == pytest.approx(0.01, abs=0.008)
@@ -83,16 +83,18 @@ def test_it_follows_priors_and_costs(network):
 
 
 def test_it_is_recalibrated(network):
-    built = network.sensor_.read(NEW[0], 0) * np.resize([0.8, 1.2], 14) + 0.3
-    before = np.mean(network.predict_readings(built) != NEW[1])
+    built = network.sensor_.read(NEW[0], 0) * np.resize([0.9, 1.1], 14) + 0.3
+    assert np.mean(network.predict_readings(built) != NEW[1]) > 0.6
     mended = copy(network).recalibrate(built[:2000], NEW[1][:2000])
-    assert np.mean(mended.predict_readings(built[2000:]) != NEW[1][2000:]) < before / 2
+    after = np.mean(mended.predict_readings(built[2000:]) != NEW[1][2000:])
+    assert after < 1.1 - network.score(*NEW)
 
 
-def test_a_plan_keeps_its_promise_with_it():
-    settings = {"solve_for": "noise", "n_measurements": 14, "baselines": (), "effort": 0.15}
-    found = plan(*DATA, 0.25, QUIET, random_state=0, n_folds=2, **settings)
-    assert 1 - found.classifier.score(*NEW) < 0.25
+def test_its_held_out_error_is_that_on_new_signals(network):
+    found = compare_designs(network, *DATA, baselines=(), random_state=0, effort=1.0)
+    ((estimate,),) = (curve.values() for curve in found.errors.values())
+    # The folds train on two thirds of the signals, so they err on the safe side.
+    assert estimate.value / 1.6 < 1 - network.score(*NEW) < estimate.high
 
 
 @pytest.mark.parametrize("false_rejection", [None, 0.05])

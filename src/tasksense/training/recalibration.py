@@ -84,6 +84,14 @@ class _Repairs:
         drift = self.drift(readings, labels, mixing)
         return self.scores.carried(drift), drift
 
+    def rescaled(self, readings: Array, labels: Indices) -> tuple[Scores, Drift]:
+        """Gains from the readings' spread, for classes whose means are too alike to show them."""
+        designed = self.expected[labels]
+        variances = designed.var(axis=0) + np.diag(self.scores.covariance)
+        gains = np.sqrt((readings.var(axis=0) + 1e-6 * variances) / variances)
+        drift = Drift(np.diag(gains), readings.mean(axis=0) - gains * designed.mean(axis=0))
+        return self.scores.carried(drift), drift
+
     def refitted(self, readings: Array, labels: Indices) -> tuple[Scores, Drift]:
         blur = np.diag(1e-9 * readings.var(axis=0) + 1e-300)
         priors = np.maximum(self.priors, NO_WEIGHT)
@@ -110,6 +118,7 @@ def recalibrated(
     repairs: dict[str, Repair] = {
         _NO_REPAIR: ways.unchanged,
         "a gain and an offset for each reading": ways.carried,
+        "a gain and an offset for each reading, from its spread": ways.rescaled,
         "a mixing of the readings": partial(ways.carried, mixing=True),
     }
     if np.mean(decisions == REJECTED) > _MOSTLY_REJECTED:
