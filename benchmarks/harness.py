@@ -60,10 +60,11 @@ def timed(work: Callable[[], object], clock=time.perf_counter) -> tuple[object, 
 
 def best_time(work: Callable[[], object], patience: float, at_least: int = 1) -> float:
     """The shortest of as many calls as start within `patience` seconds."""
-    times: list[float] = []
-    while len(times) < at_least or sum(times) < patience:
-        times.append(timed(work)[1])
-    return min(times)
+    best, spent, count = float("inf"), 0.0, 0
+    while count < at_least or spent < patience:
+        seconds = timed(work)[1]
+        best, spent, count = min(best, seconds), spent + seconds, count + 1
+    return best
 
 
 def memory(field: str) -> float:
