@@ -2,11 +2,12 @@
 
 import argparse
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import timed
 
 from tasksense.io import read_data
 
@@ -36,12 +37,6 @@ def write_table(path, megabytes, width, form, in_columns):
     return across, down
 
 
-def seconds(reader, path):
-    start = time.perf_counter()
-    reader(path)
-    return time.perf_counter() - start
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=200)
@@ -56,7 +51,7 @@ def main():
             assert read_data(path).X.shape == shape
             ours, theirs = np.min(
                 [
-                    (seconds(read_data, path), seconds(pd.read_csv, path))
+                    [timed(partial(reader, path))[1] for reader in (read_data, pd.read_csv)]
                     for _ in range(arguments.repeats)
                 ],
                 axis=0,

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from harness import timed
 
 from tasksense.io import read_data
 
@@ -37,12 +38,6 @@ def with_numpy(folder, header):
     return np.array([np.loadtxt(file, skiprows=header.count("\n"))[:, 1] for file in files])
 
 
-def seconds(work):
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=10_000)
@@ -56,7 +51,10 @@ def main():
             write_folder(folder, arguments.files, n_points, header, axes_differ)
             assert len(read_data(folder).y) == arguments.files
             readers = partial(read_data, folder), partial(with_numpy, folder, header)
-            times = [list(map(seconds, readers)) for _ in range(arguments.repeats)]
+            times = [
+                [timed(reader, time.process_time)[1] for reader in readers]
+                for _ in range(arguments.repeats)
+            ]
         ours, theirs = np.min(times, axis=0)
         print(f"| {name} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
 

@@ -42,7 +42,7 @@ class Samples:
     def counts(self) -> Indices:
         return np.bincount(self.labels, minlength=self.n_classes)
 
-    @property
+    @cached_property
     def n_groups(self) -> int:
         return len(np.unique(self.groups))
 

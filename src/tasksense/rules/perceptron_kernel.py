@@ -43,10 +43,11 @@ def score_readings(
     origin: Array, whitener: Array, first: Array, second: Array, last: Array, offsets: Array,
 ) -> bool:  # fmt: skip
     """As for components. There are no `limits`, which only a density can be held against."""
-    size, spare = len(origin), WIDTH // 2  # rows a power of two apart would share cache lines
+    size = len(origin)
     centred, whitened = np.zeros((WIDTH, size)), np.empty((WIDTH, len(whitener) * WIDTH))
     inputs = np.zeros((WIDTH, size), np.float32)
-    wide = np.empty((WIDTH, len(first) * WIDTH + 2 * spare), np.float32)
+    # With a spare panel, since rows a power of two apart would compete for cache lines.
+    wide = np.empty((WIDTH, (len(first) + 1) * WIDTH), np.float32)
     narrow = np.empty((WIDTH, len(second) * WIDTH), np.float32)
     sums = np.empty((WIDTH, len(last) * WIDTH), np.float32)
     scores, best = np.zeros((len(offsets), WIDTH)), np.empty((1, WIDTH))

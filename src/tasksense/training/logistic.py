@@ -16,8 +16,8 @@ def forward_selection(space: Workspace) -> Sensor:
     """For listed patterns: in turn, the option that lowers the logistic loss most."""
     samples, family, recipe, rng = space.inside, space.family, space.recipe, space.rng
     assert isinstance(family, ListedFamily)
-    rows, options = _rows(space), family.options.toarray()
-    rates, labels = samples.rates(options)[rows], samples.labels[rows]
+    rows, options = _rows(space), family.options
+    rates, labels = samples.rates(options, rows), samples.labels[rows]
     exposure = space.inner.even_exposures(recipe.n_measurements)[:1]
     readings, _, scale = _standardised(space.inner.draw(rates, rates, exposure, rng))
     penalty, truth = _penalty(space, len(rows)), np.eye(samples.n_classes)[labels]
@@ -41,7 +41,7 @@ def forward_selection(space: Workspace) -> Sensor:
         chosen = np.append(chosen, shortlist[losses.min(axis=0).argmin()])
         slopes, offsets = _fitted(readings[:, chosen], labels, samples.n_classes, penalty)
         logits = readings[:, chosen] @ slopes.T + offsets
-    sensor = space.request.sensor(options[chosen])
+    sensor = space.request.sensor(options[chosen].toarray())
     if space.inner.total_time is not None:  # most time goes where noise moves the scores most
         noise = np.sqrt(space.inner.noise(rates.mean(axis=0), exposure)) / scale
         times = (np.linalg.norm(slopes, axis=0) * noise[chosen] + 1e-100) ** (2 / 3)

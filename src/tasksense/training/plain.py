@@ -18,13 +18,10 @@ def plain_workspaces(whole: Workspace) -> list[Workspace]:
         or not whole.has_few_signals
         or not least <= recipe.coarse_parts <= family.usable.sum() / 2
         or (family.has_power_budget and not instrument.detector.is_gaussian)
-        or (
-            basis := family.coarse_basis(
-                max(recipe.coarse_parts, n_features // recipe.widest_stripe)
-            )
-        )
-        is None
     ):
+        return []
+    basis = family.coarse_basis(max(recipe.coarse_parts, n_features // recipe.widest_stripe))
+    if basis is None:
         return []
     coarse = whole.in_basis(basis, instrument)
     stripes = family.stripes(recipe.window_steps)
